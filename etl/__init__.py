@@ -1,0 +1,1 @@
+"""Files to tidy tables, and the alignment of names."""

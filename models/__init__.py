@@ -1,0 +1,1 @@
+"""Learning from tables and tensors. Nothing here needs a database."""

@@ -1,0 +1,1 @@
+"""The command line, settings, the steps of a run, the schedule and reports."""

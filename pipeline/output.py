@@ -1,0 +1,71 @@
+"""What commands print on stdout: JSON for programs, tables for people."""
+
+import json
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
+
+import typer
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print only JSON on stdout.")]
+
+# Names come from users' files, so they must not be able to steer the terminal.
+CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+PIPED_WIDTH = 10_000
+
+
+def show(result: Mapping[str, Any] | Sequence[Mapping[str, Any]], as_json: bool) -> None:
+    """Print rows as a table, and a mapping as one line for each key."""
+    if as_json:
+        print(json.dumps(result, ensure_ascii=False, default=str))
+    elif isinstance(result, Mapping):
+        _print_mapping(result, indent="")
+    else:
+        _print_table(result)
+
+
+def as_text(value: Any) -> str:
+    """Write one value for a person to read."""
+    if value is None:
+        return ""
+    if isinstance(value, float):
+        return f"{value:.4g}" if abs(value) < 1000 else f"{value:.0f}"
+    if isinstance(value, Mapping):
+        return ", ".join(f"{key}: {as_text(item)}" for key, item in value.items())
+    if isinstance(value, list | tuple):
+        return "; ".join(map(as_text, value))
+    return CONTROL_CHARACTERS.sub("\ufffd", str(value))
+
+
+def _print_mapping(result: Mapping[str, Any], indent: str) -> None:
+    for key, value in result.items():
+        label = f"{indent}{as_text(key).replace('_', ' ')}:"
+        if value is None or (isinstance(value, Mapping | list) and not value):
+            continue
+        if isinstance(value, Mapping):
+            print(label)
+            _print_mapping(value, indent + "  ")
+        elif isinstance(value, list) and isinstance(value[0], Mapping):
+            print(label)
+            _print_table(value)
+        else:
+            print(label, as_text(value))
+
+
+def _print_table(rows: Sequence[Mapping[str, Any]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    if not rows:
+        print("No rows.")
+        return
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for column in columns:
+        table.add_column(Text(as_text(column)), overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(as_text(row.get(column))) for column in columns))
+    Console(width=None if sys.stdout.isatty() else PIPED_WIDTH).print(table)

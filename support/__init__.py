@@ -1,0 +1,1 @@
+"""Errors and progress messages, which every other package shares."""
