@@ -1,0 +1,47 @@
+"""Settings of completion. Light to import: the command line reads it."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+ModelName = Literal[
+    "ranker",
+    "tuck-kgc",
+    "tucker",
+    "transe",
+    "transh",
+    "transr",
+    "distmult",
+    "complex",
+    "simple",
+    "rotate",
+    "rescal",
+    "ntn",
+    "conve",
+    "interacte",
+    "r-gcn",
+    "frequency",
+]
+
+
+class CompletionSettings(BaseModel):
+    """How the model is trained, and how much of what it finds is published."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    model: ModelName = Field("ranker", description="The ranker over Tuck-KGC and graph features, or one embedding.")
+    preset: Literal["default", "paper"] = Field("default", description="'paper' is Tuck-KGC's published recipe.")
+    seed: int = Field(0, ge=0, lt=2**31, description="Seeds the held-out split and the training.")
+    device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$", description="auto, cpu, cuda or cuda:N.")
+    epochs: int | None = Field(
+        None, ge=1, description="Passes of the embedding over the facts; unset, the model's own."
+    )
+    dimension: int | None = Field(
+        None, ge=2, le=4096, description="Width of an entity's vector; unset, the model's own."
+    )
+    per_entity: int = Field(50, ge=1, description="Most predictions that one entity takes part in.")
+    per_relation: int = Field(2000, ge=1, description="Most predictions of one relation.")
+    per_pair: int = Field(2, ge=1, description="Most relations predicted between the same two entities.")
+    novel_share: float = Field(0.5, ge=0, le=1, description="Share kept for pairs that no fact joins yet.")
+    min_score: float = Field(0.01, ge=0, le=1, description="Lowest score that is published.")
+    max_predictions: int = Field(20_000, ge=1, description="Most predictions in all.")
