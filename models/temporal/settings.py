@@ -15,8 +15,8 @@ class RiskSettings(BaseModel):
     )
     units: int = Field(128, ge=1, le=1024, description="Units in each relation's LSTM.")
     epochs: int = Field(8, ge=1, le=1000, description="Passes of the LSTM over the patients.")
-    horizon_days: int = Field(
-        365, ge=1, le=36_500, description="How far ahead a risk looks. Records without dates look to the next visit."
+    horizon_days: int | None = Field(
+        None, ge=1, le=36_500, description="Days that a risk looks ahead, for dated records. Unset: to the next visit."
     )
     min_cases: int = Field(20, ge=2, description="An outcome with fewer new cases than this is not published.")
     seed: int = Field(0, ge=0, lt=2**31, description="Seed of the split and of the training.")
