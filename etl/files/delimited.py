@@ -1,0 +1,88 @@
+"""Text whose cells are set apart by tabs, commas or the like."""
+
+import csv
+import io
+from collections import Counter
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from etl.files.limits import MAX_COLUMNS, MAX_SHEET_CELLS
+from support.errors import InputError
+
+DELIMITERS = "\t,;|"
+SAMPLE_CHARACTERS = 100_000
+SAMPLE_ROWS = 200
+BLOCK_BYTES = 16 << 20
+
+
+def split_cells(text: str, label: str, delimiter: str | None) -> pd.DataFrame:
+    """One row for each record, indexed by the row number that a spreadsheet would show."""
+    sample = text[:SAMPLE_CHARACTERS]
+    delimiter = delimiter or max(DELIMITERS, key=lambda candidate: _agreement(sample, candidate))
+    widths = _widths(sample, delimiter)
+    width = widths.most_common(1)[0][0] if widths else 1
+    _check_shape(label, 0, width)
+    content = text.encode()
+    quoted = '"' in text and _follows_quoting_rules(content, delimiter)
+    if '"' in text and not quoted and delimiter != "\t":
+        raise InputError(f"{label}: a quotation mark is not closed. The file may be cut off.")
+    uneven: dict[int, list[str]] = {}
+
+    def keep(row: pyarrow.csv.InvalidRow) -> str:
+        quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+        uneven[row.number] = next(csv.reader([row.text], delimiter=delimiter, quoting=quoting), [])
+        return "skip"
+
+    names = [str(column) for column in range(width)]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(content),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=BLOCK_BYTES),
+            pyarrow.csv.ParseOptions(
+                delimiter=delimiter,
+                quote_char='"' if quoted else False,
+                newlines_in_values=quoted,
+                ignore_empty_lines=False,
+                invalid_row_handler=keep,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        raise InputError(f"{label} has a row of over {BLOCK_BYTES >> 20} MB, so it is not a table.") from None
+    cells: pd.DataFrame = table.to_pandas().set_axis(range(width), axis="columns")
+    last = len(cells) + len(uneven)
+    cells.index = pd.Index(np.delete(np.arange(1, last + 1), [number - 1 for number in uneven]))
+    if not uneven:
+        return cells
+    _check_shape(label, last, max(map(len, uneven.values())))
+    if 0 < len(uneven.get(last, [])) < width and not text.endswith(("\n", "\r")):
+        raise InputError(f"{label} row {last} stops short, so the file seems cut off.")
+    others = pd.DataFrame(list(uneven.values()), index=list(uneven), dtype="str")
+    return pd.concat([cells, others]).sort_index().fillna("").astype("str")
+
+
+def _widths(sample: str, delimiter: str) -> Counter[int]:
+    rows = csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter)
+    return Counter(len(row) for row in islice(rows, SAMPLE_ROWS) if len(row) > 1)
+
+
+def _agreement(sample: str, delimiter: str) -> int:
+    """How many rows the delimiter splits into the same number of cells."""
+    return max(_widths(sample, delimiter).values(), default=0)
+
+
+def _follows_quoting_rules(content: bytes, delimiter: str) -> bool:
+    mark = f"\\x{ord(delimiter):02x}"
+    cell = rf'(?:"(?:[^"]|"")*" *|[^"{mark}\r\n][^{mark}\r\n]*|)'
+    whole = pa.array([content], pa.large_binary())
+    return bool(pc.match_substring_regex(whole, rf"\A{cell}(?:[{mark}\r\n]{cell})*\z")[0].as_py())
+
+
+def _check_shape(label: str, rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS or rows * columns > 10 * MAX_SHEET_CELLS:
+        raise InputError(f"{label} has a row of {columns:,} cells, so it is not a table.")

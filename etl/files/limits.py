@@ -1,0 +1,23 @@
+"""How much a file may hold. Each limit is checked before the memory is spent."""
+
+from support.errors import InputError
+
+MAX_BYTES = 2_000_000_000
+MAX_FILES = 500_000
+MAX_COLUMNS = 16_384
+MAX_SHEET_CELLS = 50_000_000
+# Tables and JSON shrink 5 to 50 times; a bomb shrinks 1,000 times.
+MAX_EXPANSION = 250
+ALWAYS_EXPANDED_BYTES = 32_000_000
+
+
+def check_size(label: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{label} is over the limit of {MAX_BYTES / 1e9:g} GB for one file. Split it.")
+
+
+def check_expansion(label: str, packed: int, expanded: int) -> None:
+    if expanded > max(ALWAYS_EXPANDED_BYTES, MAX_EXPANSION * packed):
+        raise InputError(
+            f"{label} expands to over {MAX_EXPANSION} times its size. If you trust it, unpack it and give the result."
+        )

@@ -1,0 +1,70 @@
+"""The sheets of an Excel workbook, as text."""
+
+import datetime
+import io
+import re
+
+import pandas as pd
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from etl.files.limits import MAX_SHEET_CELLS
+from etl.files.paths import File, open_zip
+from support.errors import InputError
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls")
+FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]*(?<!/)>""")
+
+
+def read_sheets(file: File) -> dict[str, pd.DataFrame]:
+    """The visible sheets by name, each indexed by row number."""
+    content = file.read()
+    if file.suffix != ".xls" or content.startswith(b"PK"):
+        _check_extent(file.label, content)
+    try:
+        with CalamineWorkbook.from_filelike(io.BytesIO(content)) as workbook:
+            return {
+                sheet.name: _cells(workbook.get_sheet_by_name(sheet.name))
+                for sheet in workbook.sheets_metadata
+                if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+            }
+    except CalamineError:
+        raise InputError(f"{file.label} is damaged, has a password or is not a workbook. Save it again.") from None
+
+
+def _check_extent(label: str, content: bytes) -> None:
+    """calamine sets aside memory for the whole rectangle, however few cells are filled."""
+    with open_zip(label, content) as archive:
+        for member in archive.infolist():
+            cells = FILLED_CELL.findall(archive.read(member))
+            columns = max(map(_column_number, {letters for letters, _ in cells}), default=0)
+            rows = max(map(int, {digits for _, digits in cells}), default=0)
+            if rows * columns > MAX_SHEET_CELLS:
+                raise InputError(
+                    f"{label} has a sheet of {rows:,} rows by {columns:,} columns, over the limit of "
+                    f"{MAX_SHEET_CELLS:,} cells. Clear stray cells far from the table, or save it as CSV."
+                )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters.upper())))
+
+
+def _cells(sheet: CalamineSheet) -> pd.DataFrame:
+    rows = [[_as_text(value) for value in row] for row in sheet.to_python(skip_empty_area=False)]
+    # A merged cell speaks for every row that it spans. It stays in its first column, so a title is still one cell.
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+        for row in rows[top + 1 : bottom + 1]:
+            if left < len(row):
+                row[left] = rows[top][left]
+    return pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype="str")
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float):
+        # Excel shows 15 significant digits.
+        return str(int(value)) if value.is_integer() else f"{value:.15g}"
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(sep=" ")
+    return str(value)
