@@ -21,9 +21,9 @@ def read_sheets(file: File) -> dict[str, pd.DataFrame]:
     if file.suffix != ".xls" or content.startswith(b"PK"):
         _check_extent(file.label, content)
     try:
-        with CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=True) as workbook:
+        with CalamineWorkbook.from_filelike(io.BytesIO(content)) as workbook:
             return {
-                sheet.name: _cells(workbook.get_sheet_by_name(sheet.name))
+                sheet.name: _cells(workbook.get_sheet_by_name(sheet.name, load_merged_cells=True))
                 for sheet in workbook.sheets_metadata
                 if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
             }
