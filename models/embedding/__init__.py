@@ -1,0 +1,1 @@
+"""Embedding models: scorers, their recipes, and the one trainer."""

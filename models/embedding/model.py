@@ -1,0 +1,68 @@
+"""A trained embedding: scoring, saving and loading."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from models.embedding.recipes import Recipe
+from models.embedding.scorers.base import Scorer
+from models.embedding.scorers.catalogue import SCORERS
+from models.embedding.storage import read_tensors, write_tensors
+from models.graph import Graph, Ids
+
+
+class Embedding:
+    """A scorer whose weights no longer change, with the graph that it learned from."""
+
+    def __init__(self, graph: Graph, scorer: Scorer) -> None:
+        self.graph, self.scorer, self.recipe = graph, scorer.eval(), scorer.recipe
+        with torch.no_grad():
+            self._vectors = scorer.entity_vectors(torch.arange(len(graph.entities), device=scorer.entities.device))
+
+    def entity_vectors(self) -> NDArray[np.float32]:
+        """[entity, dimension]"""
+        return self._vectors.numpy(force=True)
+
+    def query_vectors(self, subjects: Ids, relations: Ids) -> NDArray[np.float32]:
+        """[query, width]. Where a model matches by dot product, its product with an entity's vector is the score."""
+        return self._queries(subjects, relations).numpy(force=True)
+
+    @torch.no_grad()
+    def score(self, subjects: Ids, relations: Ids) -> NDArray[np.float32]:
+        """[query, entity]: the logit of every entity as the answer."""
+        queries = self._queries(subjects, relations)[:, None]
+        scores = self.scorer.match(queries, torch.tensor(relations, device=queries.device), self._vectors)
+        return scores[:, 0].numpy(force=True)
+
+    @torch.no_grad()
+    def _queries(self, subjects: Ids, relations: Ids) -> torch.Tensor:
+        order = relations.argsort()
+        distinct, sizes = np.unique(relations, return_counts=True)
+        blocks = self._vectors[torch.tensor(subjects[order])].split(sizes.tolist())
+        block_relations = torch.tensor(distinct, device=self._vectors.device)[:, None]
+        queries = [
+            self.scorer.queries(block[None], relation)[0]
+            for block, relation in zip(blocks, block_relations, strict=True)
+        ]
+        return torch.cat(queries)[torch.from_numpy(order.argsort())]
+
+    def save(self, path: Path) -> None:
+        graph = self.graph
+        tensors = {"graph.triples": torch.tensor(graph.triples).int(), "graph.types": torch.tensor(graph.types)}
+        names = {"entities": graph.entities, "relations": graph.relations, "type_names": graph.type_names}
+        write_tensors(path, self.scorer.state_dict() | tensors, {"recipe": asdict(self.recipe), "names": names})
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """Read a saved model onto the CPU, wherever it was trained."""
+        tensors, description = read_tensors(path)
+        types, triples = tensors.pop("graph.types").numpy(), tensors.pop("graph.triples").long().numpy()
+        graph = Graph(**description["names"], types=types, triples=triples)
+        recipe = Recipe(**description["recipe"])
+        scorer = SCORERS[recipe.model](graph, recipe)
+        scorer.load_state_dict(tensors)
+        return cls(graph, scorer)

@@ -1,0 +1,72 @@
+"""The loss of a batch. Its gradient is formed in place of the logits, with no label matrix."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from models.embedding.batches import Batch, Batches
+from models.embedding.scorers.base import Scorer
+
+
+class Objective:
+    """Softmax cross-entropy summed over a query's answers, or binary cross-entropy, against all entities or a sample.
+
+    The sample is the batch's own answers and some entities drawn evenly. Each stands for 1 / (its chance of being
+    there) entities, which makes the softmax's denominator an unbiased estimate of the full one.
+    """
+
+    def __init__(self, scorer: Scorer, batches: Batches) -> None:
+        self.scorer, self.recipe = scorer, scorer.recipe
+        device, entities = scorer.entities.device, len(scorer.entities)
+        self.everyone = torch.arange(entities, device=device)
+        self.scale = batches.steps / batches.queries.matrix.nnz
+        self.negatives = self.recipe.negatives if self.recipe.negatives and self.recipe.negatives < entities else 0
+        answered = np.bincount(batches.queries.matrix.indices, minlength=entities)
+        chances = -np.expm1(-answered / (batches.steps * batches.processes) - self.negatives / entities)
+        self.stands_for = torch.tensor(1 / chances if self.negatives else np.ones(entities), device=device).float()
+
+    def backward(self, batch: Batch) -> None:
+        """Add the batch's gradient to that of the scorer's weights."""
+        candidates, columns = self._candidates(batch.answers)
+        with torch.autocast("cuda", torch.bfloat16, enabled=candidates.is_cuda, cache_enabled=False):
+            vectors = self.scorer.entity_vectors(torch.cat([batch.subjects.flatten(), candidates]))
+            subjects, candidate_vectors = vectors.split([batch.subjects.numel(), len(candidates)])
+            subjects = subjects.unflatten(0, batch.subjects.shape)
+            queries = self.scorer.queries(subjects, batch.relations)
+            logits = self.scorer.match(queries, batch.relations, candidate_vectors).flatten(0, 1)
+        gradient = logits.detach().float()
+        cells = batch.rows * len(candidates) + columns
+        if self.recipe.loss == "softmax":
+            self._softmax_gradient(gradient, batch, cells, self.stands_for[candidates])
+        else:
+            self._binary_gradient(gradient, batch, cells)
+        outputs, gradients = [logits], [gradient.to(logits.dtype)]
+        if self.recipe.n3:
+            outputs.append(self.scorer.cubed_norms(subjects, batch.relations).flatten())
+            gradients.append(batch.counts * (self.recipe.n3 * self.scale))
+        torch.autograd.backward(outputs, gradients)
+
+    def _candidates(self, answers: Tensor) -> tuple[Tensor, Tensor]:
+        """The entities to score, and each answer's place among them."""
+        if not self.negatives:
+            return self.everyone, answers
+        drawn = torch.randint(len(self.everyone), (self.negatives,), device=answers.device)
+        candidates, places = torch.cat([answers, drawn]).unique(return_inverse=True)
+        return candidates, places[: len(answers)]
+
+    def _softmax_gradient(self, logits: Tensor, batch: Batch, cells: Tensor, stands_for: Tensor) -> None:
+        smoothing, flat = self.recipe.smoothing, logits.view(-1)
+        if self.negatives:
+            # A query's own answers are always there, so they stand for themselves alone.
+            own = flat[cells]
+            logits += stands_for.log()
+            flat[cells] = own
+        torch.softmax(logits, 1, out=logits)
+        logits.sub_(stands_for * (smoothing / stands_for.sum())).mul_(batch.counts[:, None] * self.scale)
+        flat.index_add_(0, cells, batch.weights, alpha=(smoothing - 1) * self.scale)
+
+    def _binary_gradient(self, logits: Tensor, batch: Batch, cells: Tensor) -> None:
+        # The published code adds 1 / entities to every label, not smoothing / entities, and takes the mean of all cells.
+        logits.sigmoid_().sub_(1 / logits.shape[1] if self.recipe.smoothing else 0)
+        logits.view(-1).index_add_(0, cells, batch.weights, alpha=self.recipe.smoothing - 1)
+        logits.mul_(batch.counts.sign()[:, None] / logits.numel())

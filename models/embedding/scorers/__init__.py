@@ -1,0 +1,1 @@
+"""The scoring function of each model."""

@@ -1,0 +1,56 @@
+"""What every scorer shares. A scorer turns a subject and a relation into a query, and matches it with candidates."""
+
+import torch
+from torch import Tensor, nn
+
+from models.embedding.recipes import Recipe
+from models.graph import Graph
+
+
+class Scorer(nn.Module):
+    """Queries come in blocks that share a relation, so a relation's matrix is built once a block and never once a row."""
+
+    def __init__(self, graph: Graph, recipe: Recipe) -> None:
+        super().__init__()
+        self.recipe = recipe
+        self.relation_count = 2 * len(graph.relations)
+        self.entities = nn.Parameter(torch.randn(len(graph.entities), recipe.dimension) * recipe.initial_scale)
+        # Weights with a row for each relation, kept together so that a warm start can match them by relation name.
+        self.by_relation = nn.ParameterDict()
+
+    def add_relation_weights(self, name: str, *shape: int, scale: float, mean: Tensor | float = 0.0) -> None:
+        self.by_relation[name] = nn.Parameter(mean + torch.randn(self.relation_count, *shape) * scale)
+
+    def relation_weights(self, name: str, relations: Tensor) -> Tensor:
+        weights: Tensor = self.by_relation[name]
+        return weights.index_select(0, relations)
+
+    def entity_vectors(self, entities: Tensor) -> Tensor:
+        """[entity] -> [entity, dimension]"""
+        return self.entities.index_select(0, entities)
+
+    def queries(self, subjects: Tensor, relations: Tensor) -> Tensor:
+        """[block, query, dimension], [block] -> [block, query, any width]"""
+        raise NotImplementedError
+
+    def match(self, queries: Tensor, relations: Tensor, candidates: Tensor) -> Tensor:
+        """[block, query, width], [block], [candidate, dimension] -> [block, query, candidate]
+
+        The trainer overwrites the result with its gradient, so the last operation must not keep it for its own.
+        """
+        return queries @ candidates.T
+
+    def cubed_norms(self, subjects: Tensor, relations: Tensor) -> Tensor:
+        """[block, query]: the N3 penalty of one fact. A subject counts twice, as it is the answer of the reverse query."""
+        return 2 * self.cubed(subjects) + self.cubed(self.relation_weights("vector", relations))[:, None]
+
+    def cubed(self, vectors: Tensor) -> Tensor:
+        return vectors.abs().pow(3).sum(-1)
+
+    def drop(self, values: Tensor, share: float) -> Tensor:
+        """Dropout. On a CPU, cutting each random word into four is many times faster than torch's draw for each value."""
+        if values.is_cuda or not self.training or not share:
+            return nn.functional.dropout(values, share, self.training)
+        words = torch.empty(values.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None)
+        draws = words.view(torch.int16)[: values.numel()].view(values.shape)
+        return values * draws.float().ge_((share - 0.5) * 2**16).div_(1 - share)

@@ -1,0 +1,89 @@
+"""A knowledge graph as integers, which is all that the models see."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+Ids = NDArray[np.int64]
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Relation `r` read from tail to head is relation `r + len(relations)`, so every query asks for a tail."""
+
+    entities: list[str]
+    relations: list[str]
+    type_names: list[str]
+    types: NDArray[np.bool_]  # [entity, type]; an entity may have several types, or none
+    triples: Ids  # [fact, (head, relation, tail)], distinct and sorted
+
+    @classmethod
+    def from_facts(cls, facts: pd.DataFrame, types: Mapping[str, Iterable[str]] | None = None) -> Self:
+        """Number the `head`, `relation` and `tail` columns. Entities are the keys of `types` in order, then the rest."""
+        types = types or {}
+        entities = [*types, *sorted({*facts["head"].unique(), *facts["tail"].unique()} - types.keys())]
+        pairs = [(entity, name) for entity, names in enumerate(types.values()) for name in names]
+        type_names = sorted({name for _, name in pairs})
+        members = np.zeros((len(entities), len(type_names)), dtype=bool)
+        members[[entity for entity, _ in pairs], pd.Index(type_names).get_indexer([name for _, name in pairs])] = True
+        empty = cls(entities, sorted(facts["relation"].unique()), type_names, members, np.empty((0, 3), np.int64))
+        return empty.with_triples(empty.encode(facts))
+
+    def encode(self, facts: pd.DataFrame) -> Ids:
+        """The facts as triples, row for row, with -1 for a name that the graph lacks."""
+        entities, relations = pd.Index(self.entities), pd.Index(self.relations)
+        columns = ((entities, "head"), (relations, "relation"), (entities, "tail"))
+        return np.stack([names.get_indexer(pd.Index(facts[column])) for names, column in columns], 1, dtype=np.int64)
+
+    def with_triples(self, triples: Ids) -> Self:
+        """The same entities and relations with other facts, such as the training part of a split."""
+        shape = (len(self.entities), len(self.relations), len(self.entities))
+        keys = np.unique(np.ravel_multi_index(tuple(triples.T), shape))
+        return replace(self, triples=np.stack(np.unravel_index(keys, shape), 1, dtype=np.int64))
+
+    def both_directions(self, triples: Ids) -> Ids:
+        """Rows of (subject, relation, answer): the triples, then each one reversed."""
+        return np.concatenate([triples, triples[:, ::-1] + [0, len(self.relations), 0]])
+
+    def neighbours(self) -> csr_array:
+        """[entity, entity]: whether any fact joins the two, in either direction."""
+        subjects, _, answers = self.both_directions(self.triples).T
+        return csr_array((np.ones(len(subjects), bool), (subjects, answers)), shape=(len(self.entities),) * 2)
+
+
+class Answers:
+    """The distinct (subject, relation) queries of some triples, ordered by relation, and the answers to each."""
+
+    def __init__(self, graph: Graph, triples: Ids) -> None:
+        subjects, relations, answers = graph.both_directions(triples).T
+        self._entities = len(graph.entities)
+        self._keys, queries = np.unique(relations * self._entities + subjects, return_inverse=True)
+        self.relations, self.subjects = np.divmod(self._keys, self._entities)
+        # The last row stays empty, for queries that have no answer.
+        shape = (len(self._keys) + 1, self._entities)
+        self.matrix = csr_array((np.ones(len(answers), bool), (queries, answers)), shape=shape)
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def numbers(self, subjects: Ids, relations: Ids) -> Ids:
+        """Each query's row in `matrix`."""
+        keys = relations * self._entities + subjects
+        first, last = self._keys.searchsorted(keys), self._keys.searchsorted(keys, side="right")
+        return np.where(last > first, first, len(self))
+
+    def of(self, subjects: Ids, relations: Ids) -> csr_array:
+        """[query, entity]: whether the entity answers the query."""
+        return self.matrix[self.numbers(subjects, relations)]
+
+
+def split(triples: Ids, seed: int = 0) -> tuple[Ids, Ids, Ids]:
+    """Training, validation and test triples at random, 60/20/20 as in the Tuck-KGC paper."""
+    shuffled = np.random.default_rng(seed).permutation(triples)
+    training, validation, test = np.split(shuffled, [len(triples) * 3 // 5, len(triples) * 4 // 5])
+    return training, validation, test
