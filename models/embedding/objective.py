@@ -1,11 +1,29 @@
 """The loss of a batch. Its gradient is formed in place of the logits, with no label matrix."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor
 
 from models.embedding.batches import Batch, Batches
 from models.embedding.scorers.base import Scorer
+
+# With fewer entities than this, scoring them all is about as fast as sampling.
+SAMPLE_ABOVE = {"cpu": 1000, "cuda": 50_000}
+
+
+class KnownGradient(torch.autograd.Function):
+    """Stands in for a loss whose gradient is at hand. Passing that to `backward` would import SymPy, which is slow."""
+
+    @staticmethod
+    def forward(context: Any, logits: Tensor, gradient: Tensor) -> Tensor:
+        context.gradient = gradient
+        return logits.new_zeros(())
+
+    @staticmethod
+    def backward(context: Any, *_: Tensor) -> tuple[Tensor, None]:
+        return context.gradient, None
 
 
 class Objective:
@@ -19,8 +37,11 @@ class Objective:
         self.scorer, self.recipe = scorer, scorer.recipe
         device, entities = scorer.entities.device, len(scorer.entities)
         self.everyone = torch.arange(entities, device=device)
+        self.processes = batches.processes
         self.scale = batches.steps / batches.queries.matrix.nnz
-        self.negatives = self.recipe.negatives if self.recipe.negatives and self.recipe.negatives < entities else 0
+        self.negatives = self.recipe.negatives if entities > SAMPLE_ABOVE[device.type] else 0
+        scorer.sparse = self.negatives > 0 and not scorer.reads_all_entities
+        self.mixed = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
         answered = np.bincount(batches.queries.matrix.indices, minlength=entities)
         chances = -np.expm1(-answered / (batches.steps * batches.processes) - self.negatives / entities)
         self.stands_for = torch.tensor(1 / chances if self.negatives else np.ones(entities), device=device).float()
@@ -28,7 +49,7 @@ class Objective:
     def backward(self, batch: Batch) -> None:
         """Add the batch's gradient to that of the scorer's weights."""
         candidates, columns = self._candidates(batch.answers)
-        with torch.autocast("cuda", torch.bfloat16, enabled=candidates.is_cuda, cache_enabled=False):
+        with torch.autocast("cuda", torch.bfloat16, enabled=self.mixed, cache_enabled=False):
             vectors = self.scorer.entity_vectors(torch.cat([batch.subjects.flatten(), candidates]))
             subjects, candidate_vectors = vectors.split([batch.subjects.numel(), len(candidates)])
             subjects = subjects.unflatten(0, batch.subjects.shape)
@@ -40,11 +61,12 @@ class Objective:
             self._softmax_gradient(gradient, batch, cells, self.stands_for[candidates])
         else:
             self._binary_gradient(gradient, batch, cells)
-        outputs, gradients = [logits], [gradient.to(logits.dtype)]
+        loss = KnownGradient.apply(logits, gradient.to(logits.dtype))
         if self.recipe.n3:
-            outputs.append(self.scorer.cubed_norms(subjects, batch.relations).flatten())
-            gradients.append(batch.counts * (self.recipe.n3 * self.scale))
-        torch.autograd.backward(outputs, gradients)
+            loss = loss + self.scorer.cubed_norms(subjects, batch.relations).flatten() @ batch.counts * (
+                self.recipe.n3 * self.scale
+            )
+        loss.backward()
 
     def _candidates(self, answers: Tensor) -> tuple[Tensor, Tensor]:
         """The entities to score, and each answer's place among them."""
@@ -69,4 +91,4 @@ class Objective:
         # The published code adds 1 / entities to every label, not smoothing / entities, and takes the mean of all cells.
         logits.sigmoid_().sub_(1 / logits.shape[1] if self.recipe.smoothing else 0)
         logits.view(-1).index_add_(0, cells, batch.weights, alpha=self.recipe.smoothing - 1)
-        logits.mul_(batch.counts.sign()[:, None] / logits.numel())
+        logits.mul_(batch.counts.sign()[:, None] / (logits.numel() * self.processes))

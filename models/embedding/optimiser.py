@@ -1,29 +1,54 @@
-"""Adam, by torch's fused kernel. Building `torch.optim.Adam` would import the compiler, which takes seconds."""
+"""Adam, in a form that touches only the entities that a step used."""
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 from torch.optim.adam import adam
+
+from models.embedding.scorers.base import Scorer
+
+MEAN_DECAY, SQUARE_DECAY, EPSILON = 0.9, 0.999, 1e-8
 
 
 class Adam(nn.Module):
-    """Its state is held as buffers, so `state_dict` saves it, and a captured step can read the learning rate."""
+    """Calls torch's fused kernel directly, since building `torch.optim.Adam` imports the compiler, which takes seconds.
 
-    def __init__(self, scorer: nn.Module) -> None:
+    Its state is held as buffers, so that `state_dict` saves it and a captured step reads the current rate.
+    """
+
+    row_squares: Tensor
+
+    def __init__(self, scorer: Scorer) -> None:
         super().__init__()
-        self.weights = [weights for weights in scorer.parameters() if weights.numel()]
-        self.rate = torch.zeros((), device=self.weights[0].device)
-        self.means = [torch.zeros_like(weights) for weights in self.weights]
-        self.squares = [torch.zeros_like(weights) for weights in self.weights]
-        self.steps = [torch.zeros_like(self.rate) for _ in self.weights]
+        self.sparse = [scorer.entities] if scorer.sparse else []
+        self.dense = [weights for weights in scorer.parameters() if not (scorer.sparse and weights is scorer.entities)]
+        self.rate = torch.zeros((), device=scorer.entities.device)
+        self.means = [torch.zeros_like(weights) for weights in self.dense]
+        self.squares = [torch.zeros_like(weights) for weights in self.dense]
+        self.steps = [torch.zeros_like(self.rate) for _ in self.dense]
         for number, state in enumerate(self.means + self.squares + self.steps):
             self.register_buffer(str(number), state)
+        self.register_buffer("row_squares", self.rate.new_zeros(len(scorer.entities)))
 
     @torch.no_grad()
     def step(self) -> None:
-        gradients = [weights.grad for weights in self.weights]
         adam(
-            self.weights, gradients, self.means, self.squares, [], self.steps, fused=True, lr=self.rate,
-            beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0.0, amsgrad=False, maximize=False,
+            self.dense, [gradient_of(weights) for weights in self.dense], self.means, self.squares, [], self.steps,
+            lr=self.rate, beta1=MEAN_DECAY, beta2=SQUARE_DECAY, eps=EPSILON, weight_decay=0.0,
+            fused=True, capturable=self.rate.is_cuda, amsgrad=False, maximize=False,
         )  # fmt: skip
-        for weights in self.weights:
+        for table in self.sparse:
+            self._step_rows(table, gradient_of(table).coalesce())
+        for weights in self.dense + self.sparse:
             weights.grad = None
+
+    def _step_rows(self, table: Tensor, gradient: Tensor) -> None:
+        """A row moves at once as far as momentum would carry it over later steps, and has one second moment."""
+        rows, values = gradient.indices()[0], gradient.values()
+        self.row_squares.mul_(SQUARE_DECAY).index_add_(0, rows, values.square().mean(1), alpha=1 - SQUARE_DECAY)
+        spread = (self.row_squares[rows] / (1 - SQUARE_DECAY ** self.steps[0])).sqrt() + EPSILON
+        table.index_add_(0, rows, values.mul_((-self.rate / spread)[:, None]))
+
+
+def gradient_of(weights: Tensor) -> Tensor:
+    assert weights.grad is not None, "every weight of a scorer takes part in its score"
+    return weights.grad

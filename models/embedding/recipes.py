@@ -5,14 +5,17 @@ from typing import Literal
 
 from support.errors import InputError
 
-Preset = Literal["auto", "small", "large", "paper"]
+Preset = Literal["default", "small", "large", "paper"]
+
+IMAGE_ROWS = 8  # into which ConvE and InteractE fold a vector
 
 
 @dataclass(frozen=True)
 class Recipe:
     model: str
     dimension: int = 128  # real numbers to an entity
-    relation_dimension: int = 16  # of the Tucker core; slices in NTN; bases in R-GCN
+    relation_dimension: int = 16  # of the Tucker core
+    channels: int = 2  # filters of a convolution, slices in NTN, bases in R-GCN
     initial_scale: float = 0.05
     input_dropout: float = 0.0
     core_dropout: float = 0.0
@@ -20,7 +23,7 @@ class Recipe:
     n3: float = 0.0
     loss: Literal["softmax", "binary"] = "softmax"
     smoothing: float = 0.1
-    negatives: int | None = 256  # drawn for each batch, beside the batch's own answers; None scores every entity
+    negatives: int = 256  # drawn for each batch, beside the batch's own answers; 0 scores every entity
     epochs: int = 12
     min_steps: int = 300  # a small graph gets more epochs, to take this many steps
     batch_size: int = 512
@@ -33,22 +36,35 @@ class Recipe:
 RECIPES = {
     recipe.model: recipe
     for recipe in [
-        Recipe("tuck-kgc", input_dropout=0.4, output_dropout=0.5),
-        Recipe("tucker", input_dropout=0.4, output_dropout=0.5),
+        Recipe("tuck-kgc", input_dropout=0.4, output_dropout=0.5, learning_rate=0.02),
+        Recipe("tucker", input_dropout=0.4, output_dropout=0.5, learning_rate=0.02),
+        Recipe("transe", output_dropout=0.3),
+        Recipe("transh", output_dropout=0.3),
+        Recipe("transr", dimension=48, output_dropout=0.3),
+        Recipe("distmult", n3=0.05, learning_rate=0.03),
+        Recipe("simple", n3=0.025, learning_rate=0.03),
+        Recipe("rotate", output_dropout=0.3, learning_rate=0.03),
+        Recipe("rescal", dimension=64, input_dropout=0.4, output_dropout=0.4),
+        Recipe("ntn", dimension=64, input_dropout=0.4, output_dropout=0.3),
+        Recipe("conve", channels=4, input_dropout=0.3, output_dropout=0.3),
+        Recipe("interacte", input_dropout=0.3, output_dropout=0.3),
+        Recipe("r-gcn", dimension=64, input_dropout=0.4, output_dropout=0.3, batch_size=2048, learning_rate=0.03),
         Recipe("complex", n3=0.05, learning_rate=0.03),
-        Recipe("frequency", epochs=0, min_steps=0),
+        Recipe("frequency", dimension=1, epochs=0, min_steps=0),
     ]
 }
 MODELS = tuple(RECIPES)
 
 
 def recipe_for(
-    model: str, preset: Preset = "auto", device: str = "cpu", epochs: int | None = None, dimension: int | None = None
+    model: str, preset: Preset = "default", device: str = "cpu", epochs: int | None = None, dimension: int | None = None
 ) -> Recipe:
     """The tuned recipe of a model, with the user's own epochs and dimension where given."""
     if model not in RECIPES:
         raise InputError(f"There is no model called {model!r}. Choose one of: {', '.join(MODELS)}.")
     recipe = RECIPES[model]
+    if model == "frequency":
+        return recipe
     if epochs is not None:
         recipe = replace(recipe, epochs=epochs, min_steps=0)
     return recipe if dimension is None else replace(recipe, dimension=dimension)

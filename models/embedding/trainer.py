@@ -5,16 +5,21 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from torch import Tensor, nn
 
-from models.embedding.batches import Batches
+from models.embedding.batches import Batch, Batches
+from models.embedding.capture import CapturedStep
+from models.embedding.checkpoint import Checkpoint
+from models.embedding.distributed import Team
 from models.embedding.model import Embedding
 from models.embedding.objective import Objective
 from models.embedding.optimiser import Adam
 from models.embedding.recipes import Recipe
 from models.embedding.scorers.catalogue import SCORERS
+from models.embedding.stopping import EarlyStopping
 from models.embedding.warm import WarmStart
 from models.graph import Graph, Ids
-from support.errors import TooLittleData
+from support.errors import MellitusError, TooLittleData
 from support.progress import track
 
 WARM_UP = 0.1
@@ -30,20 +35,81 @@ def train(
     warm: WarmStart | None = None,
     checkpoint: Path | None = None,
 ) -> Embedding:
-    if not len(graph.triples):
-        raise TooLittleData("There are no facts to learn from. Load a source first.")
-    torch.manual_seed(seed)
-    scorer = SCORERS[recipe.model](graph, recipe).to(device)
-    batches = Batches(graph, recipe)
-    epochs = max(recipe.epochs, math.ceil(recipe.min_steps / batches.steps))
-    if warm and warm.suits(recipe):
-        warm.fill(scorer, graph)
-        epochs = math.ceil(epochs * warm.share)
-    objective, optimiser = Objective(scorer, batches), Adam(scorer)
-    for epoch in track(range(epochs), f"Training {recipe.model}"):
-        for step, batch in enumerate(batches.epoch(np.random.default_rng([seed, epoch]), torch.device(device))):
-            done = (epoch + (step + 0.5) / batches.steps) / epochs
-            optimiser.rate.fill_(recipe.learning_rate * min(done / WARM_UP, (1 - done) / (1 - WARM_UP)))
-            objective.backward(batch)
-            optimiser.step()
-    return Embedding(graph, scorer)
+    """Fit a model to the graph's triples. `validation` only decides when to stop, and which weights to keep."""
+    training = Training(graph, recipe, seed, device, validation, warm)
+    saver = None
+    if checkpoint and training.team.process == 0:
+        plan = repr((recipe, seed, training.epochs, None if validation is None else validation.tolist()))
+        saver = Checkpoint(checkpoint, training, plan.encode(), graph.triples.tobytes(), graph.types.tobytes())
+        saver.resume()
+    training.team.follow_leader(training.state_dict().values())
+    for _ in track(range(int(training.epochs_done), training.epochs), f"Training {recipe.model}"):
+        training.run_epoch()
+        if training.stopping and training.stopping.exhausted():
+            break
+        if saver:
+            saver.save_if_due()
+    if saver:
+        saver.path.unlink(missing_ok=True)
+    return Embedding(graph, training.stopping.best if training.stopping else training.scorer)
+
+
+class Training(nn.Module):
+    """All that a training has to remember between epochs, as one module whose state can be saved."""
+
+    epochs_done: Tensor
+
+    def __init__(
+        self,
+        graph: Graph,
+        recipe: Recipe,
+        seed: int = 0,
+        device: str = "cpu",
+        validation: Ids | None = None,
+        warm: WarmStart | None = None,
+    ) -> None:
+        super().__init__()
+        if not len(graph.triples):
+            raise TooLittleData("There are no facts to learn from. Load a source first.")
+        self.recipe, self.seed, self.device, self.team = recipe, seed, torch.device(device), Team(device)
+        torch.manual_seed(seed)
+        self.scorer = SCORERS[recipe.model](graph, recipe).to(device)
+        self.batches = Batches(graph, recipe, self.team.size)
+        self.epochs = max(recipe.epochs, math.ceil(recipe.min_steps / self.batches.steps))
+        self.learning_rate = recipe.learning_rate
+        if warm and warm.suits(recipe):
+            warm.fill(self.scorer, graph)
+            self.epochs = math.ceil(self.epochs * warm.share)
+            self.learning_rate *= warm.rate
+        self.objective = Objective(self.scorer, self.batches)
+        self.optimiser = Adam(self.scorer)
+        self.stopping = None
+        if validation is not None and len(validation):
+            self.stopping = EarlyStopping(graph, self.scorer, validation)
+        self.register_buffer("epochs_done", torch.zeros((), dtype=torch.int64, device=device))
+        fixed_shapes = self.scorer.capturable and not self.objective.negatives and self.team.size == 1
+        self._run_step = CapturedStep(self._step) if self.device.type == "cuda" and fixed_shapes else self._step
+
+    def run_epoch(self) -> None:
+        # Chance depends only on the seed and the epoch, so a resumed training ends as an unbroken one would.
+        epoch = int(self.epochs_done)
+        random = np.random.default_rng([self.seed, epoch])
+        torch.manual_seed(int(random.integers(2**62)) + self.team.process)
+        self.scorer.train()
+        for step, batch in enumerate(self.batches.epoch(random, self.device, self.team.process)):
+            done = (epoch + (step + 0.5) / self.batches.steps) / self.epochs
+            schedule = min(done / WARM_UP, (1 - done) / (1 - WARM_UP)) if self.recipe.decay else 1
+            self.optimiser.rate.fill_(self.learning_rate * schedule)
+            self._run_step(batch)
+        if not all(weights.sum().isfinite() for weights in self.scorer.parameters()):
+            raise MellitusError(f"Training {self.recipe.model} diverged. Try another seed or model.")
+        self.team.follow_leader(statistics for name, statistics in self.scorer.named_buffers() if "running" in name)
+        self.epochs_done += 1
+        if self.stopping:
+            self.stopping.check(self.scorer, epoch + 1, self.epochs)
+            self.team.follow_leader([self.stopping.checks_since_best])
+
+    def _step(self, batch: Batch) -> None:
+        self.objective.backward(batch)
+        self.team.sum_gradients(self.scorer)
+        self.optimiser.step()

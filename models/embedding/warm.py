@@ -17,10 +17,11 @@ class WarmStart:
     previous: Embedding
     entity_rows: Ids  # for each entity of the new graph, its number in the previous one, or -1
     share: float = 0.17  # of a cold start's epochs
+    rate: float = 0.3  # of a cold start's learning rate
 
     def suits(self, recipe: Recipe) -> bool:
         """Whether the earlier weights have the shapes that the recipe needs."""
-        sizes = ("model", "dimension", "relation_dimension")
+        sizes = ("model", "dimension", "relation_dimension", "channels")
         return all(getattr(recipe, size) == getattr(self.previous.recipe, size) for size in sizes)
 
     @torch.no_grad()

@@ -10,6 +10,10 @@ from models.graph import Graph
 class Scorer(nn.Module):
     """Queries come in blocks that share a relation, so a relation's matrix is built once a block and never once a row."""
 
+    capturable = True  # a step has fixed shapes and never waits for the host, as a CUDA graph requires
+    reads_all_entities = False  # an entity's vector depends on other entities' weights
+    sparse = False  # the entities' gradient holds only the rows that were used
+
     def __init__(self, graph: Graph, recipe: Recipe) -> None:
         super().__init__()
         self.recipe = recipe
@@ -27,7 +31,7 @@ class Scorer(nn.Module):
 
     def entity_vectors(self, entities: Tensor) -> Tensor:
         """[entity] -> [entity, dimension]"""
-        return self.entities.index_select(0, entities)
+        return nn.functional.embedding(entities, self.entities, sparse=self.sparse)
 
     def queries(self, subjects: Tensor, relations: Tensor) -> Tensor:
         """[block, query, dimension], [block] -> [block, query, any width]"""

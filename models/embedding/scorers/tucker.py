@@ -13,7 +13,9 @@ class TuckER(Scorer):
 
     def __init__(self, graph: Graph, recipe: Recipe) -> None:
         super().__init__(graph, recipe)
-        self.add_relation_weights("vector", recipe.relation_dimension, scale=0.1)
+        self.add_relation_weights(
+            "vector", recipe.relation_dimension, scale=(2 / (self.relation_count + recipe.relation_dimension)) ** 0.5
+        )
         self.core = nn.Parameter(torch.empty(recipe.relation_dimension, recipe.dimension**2).uniform_(-1, 1))
         self.input_norm = nn.BatchNorm1d(recipe.dimension)
         self.output_norm = nn.BatchNorm1d(recipe.dimension)
