@@ -3,7 +3,7 @@
 import csv
 import io
 from collections import Counter
-from itertools import islice
+from itertools import islice, zip_longest
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from etl.files.limits import MAX_COLUMNS, MAX_SHEET_CELLS
+from etl.files.limits import check_shape
 from support.errors import InputError
 
 DELIMITERS = "\t,;|"
@@ -26,7 +26,7 @@ def split_cells(text: str, label: str, delimiter: str | None) -> pd.DataFrame:
     delimiter = delimiter or max(DELIMITERS, key=lambda candidate: _agreement(sample, candidate))
     widths = _widths(sample, delimiter)
     width = widths.most_common(1)[0][0] if widths else 1
-    _check_shape(label, 0, width)
+    check_shape(label, 0, width)
     content = text.encode()
     quoted = '"' in text and _follows_quoting_rules(content, delimiter)
     if '"' in text and not quoted and delimiter != "\t":
@@ -59,10 +59,10 @@ def split_cells(text: str, label: str, delimiter: str | None) -> pd.DataFrame:
     cells.index = pd.Index(np.delete(np.arange(1, last + 1), [number - 1 for number in uneven]))
     if not uneven:
         return cells
-    _check_shape(label, last, max(map(len, uneven.values())))
+    check_shape(label, last, max(map(len, uneven.values())))
     if 0 < len(uneven.get(last, [])) < width and not text.endswith(("\n", "\r")):
         raise InputError(f"{label} row {last} stops short, so the file seems cut off.")
-    others = pd.DataFrame(list(uneven.values()), index=list(uneven), dtype="str")
+    others = pd.DataFrame(dict(enumerate(zip_longest(*uneven.values()))), index=list(uneven), dtype="str")
     return pd.concat([cells, others]).sort_index().fillna("").astype("str")
 
 
@@ -81,8 +81,3 @@ def _follows_quoting_rules(content: bytes, delimiter: str) -> bool:
     cell = rf'(?:"(?:[^"]|"")*" *|[^"{mark}\r\n][^{mark}\r\n]*|)'
     whole = pa.array([content], pa.large_binary())
     return bool(pc.match_substring_regex(whole, rf"\A{cell}(?:[{mark}\r\n]{cell})*\z")[0].as_py())
-
-
-def _check_shape(label: str, rows: int, columns: int) -> None:
-    if columns > MAX_COLUMNS or rows * columns > 10 * MAX_SHEET_CELLS:
-        raise InputError(f"{label} has a row of {columns:,} cells, so it is not a table.")

@@ -13,6 +13,8 @@ from support.errors import InputError
 
 GRID_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOK_SUFFIXES)
 HEADER_SEARCH_ROWS = 30
+# Every kind of space, and the invisible marks that come with pasted text and joined files.
+BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b\u200e\u200f\u2060\ufeff"
 
 
 @dataclass(frozen=True)
@@ -42,14 +44,14 @@ class Grid:
         return int(filled.index[filled > filled.max() / 2][0])
 
 
-def read_grids(file: File, delimiter: str | None = None) -> list[Grid]:
+def read_grids(file: File, delimiter: str | None = None, sheet: str | None = None) -> list[Grid]:
     """One grid for a text file, or one for each visible sheet of a workbook. Empty ones are left out."""
     if file.suffix in WORKBOOK_SUFFIXES:
-        sheets = read_sheets(file)
+        sheets = read_sheets(file, sheet)
     else:
         text = read_text(file)
         sheets = {"": split_cells(text, file.label, delimiter)} if text else {}
-    filled = {name: tidy for name, cells in sheets.items() if not (tidy := _tidy(cells)).empty}
+    filled = {name: trimmed for name, cells in sheets.items() if not (trimmed := tidy(cells)).empty}
     return [Grid(f"{file.label} [{name}]" if len(filled) > 1 else file.label, cells) for name, cells in filled.items()]
 
 
@@ -61,7 +63,8 @@ def read_table(file: File, required: Collection[str] = (), delimiter: str | None
     return grids[0].table(required)
 
 
-def _tidy(cells: pd.DataFrame) -> pd.DataFrame:
-    trimmed = pd.DataFrame({column: cells[column].str.strip() for column in cells})
+def tidy(cells: pd.DataFrame) -> pd.DataFrame:
+    """Trim the cells and drop the empty rows."""
+    trimmed = pd.DataFrame({column: cells[column].str.strip(BLANKS) for column in cells})
     filled = (trimmed != "").any(axis="columns")
     return trimmed if filled.all() else trimmed[filled]

@@ -6,6 +6,7 @@ MAX_BYTES = 2_000_000_000
 MAX_FILES = 500_000
 MAX_COLUMNS = 16_384
 MAX_SHEET_CELLS = 50_000_000
+MAX_PADDED_CELLS = 200_000_000
 # Tables and JSON shrink 5 to 50 times; a bomb shrinks 1,000 times.
 MAX_EXPANSION = 250
 ALWAYS_EXPANDED_BYTES = 32_000_000
@@ -21,3 +22,9 @@ def check_expansion(label: str, packed: int, expanded: int) -> None:
         raise InputError(
             f"{label} expands to over {MAX_EXPANSION} times its size. If you trust it, unpack it and give the result."
         )
+
+
+def check_shape(label: str, rows: int, columns: int) -> None:
+    """For rows of uneven length, each of which is padded to the longest."""
+    if columns > MAX_COLUMNS or rows * columns > MAX_PADDED_CELLS:
+        raise InputError(f"{label} has rows of up to {columns:,} cells, too many for a table of its length.")

@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,6 +11,8 @@ from support.errors import InputError
 
 JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
 JSON_SUFFIXES = (".json", *JSON_LINES_SUFFIXES)
+# One JSON value never holds this, since a comma would stand between.
+SECOND_VALUE = re.compile(r"[\]}][ \t\r]*\n\s*[\[{]")
 # GB 18030 holds all of GBK, and code page 950 all of Big5.
 ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp950", "cp1252"]
 
@@ -38,14 +41,29 @@ def read_json(file: File, numbers_as_text: bool = False) -> Any:
 
 def read_json_lines(file: File, numbers_as_text: bool = False) -> Iterator[tuple[int, Any]]:
     """Yield each line's number and value."""
-    decoder = _decoder(numbers_as_text)
-    for number, line in enumerate(read_text(file).split("\n"), start=1):
+    return _parse_lines(_decoder(numbers_as_text), read_text(file), file.label)
+
+
+def read_json_values(file: File) -> dict[int, Any]:
+    """The lines of JSON Lines or the items of a JSON list, by number, whatever the suffix. Numbers stay text."""
+    decoder, text = _decoder(numbers_as_text=True), read_text(file)
+    if not text.strip() or SECOND_VALUE.search(text):
+        return dict(_parse_lines(decoder, text, file.label))
+    value = _parse(decoder, text, file.label, first_line=1)
+    is_one_line = file.suffix in JSON_LINES_SUFFIXES and value and isinstance(value, list) and isinstance(value[0], str)
+    return dict(enumerate(value if isinstance(value, list) and not is_one_line else [value], start=1))
+
+
+def _parse_lines(decoder: json.JSONDecoder, text: str, label: str) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(text.split("\n"), start=1):
         if line.strip():
-            yield number, _parse(decoder, line, file.label, number)
+            yield number, _parse(decoder, line, label, number)
 
 
 def _decoder(numbers_as_text: bool) -> json.JSONDecoder:
-    return json.JSONDecoder(parse_int=str, parse_float=str) if numbers_as_text else json.JSONDecoder()
+    return (
+        json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str) if numbers_as_text else json.JSONDecoder()
+    )
 
 
 def _parse(decoder: json.JSONDecoder, text: str, label: str, first_line: int) -> Any:

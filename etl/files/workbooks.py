@@ -15,18 +15,18 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls")
 FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]*(?<!/)>""")
 
 
-def read_sheets(file: File) -> dict[str, pd.DataFrame]:
-    """The visible sheets by name, each indexed by row number."""
+def read_sheets(file: File, only: str | None) -> dict[str, pd.DataFrame]:
+    """The visible sheets by name, or `only` one, each indexed by row number."""
     content = file.read()
     if file.suffix != ".xls" or content.startswith(b"PK"):
         _check_extent(file.label, content)
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(content)) as workbook:
-            return {
-                sheet.name: _cells(workbook.get_sheet_by_name(sheet.name, load_merged_cells=True))
-                for sheet in workbook.sheets_metadata
-                if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
-            }
+            sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+            names = [only] if only else [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+            if only and only not in workbook.sheet_names:
+                raise InputError(f"{file.label} has no sheet {only!r}. Give --sheet one of {workbook.sheet_names}.")
+            return {name: _cells(workbook.get_sheet_by_name(name, load_merged_cells=True)) for name in names}
     except CalamineError:
         raise InputError(f"{file.label} is damaged, has a password or is not a workbook. Save it again.") from None
 

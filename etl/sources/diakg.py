@@ -1,0 +1,96 @@
+"""DiaKG (Chang et al. 2021): JSON documents of paragraphs of annotated sentences."""
+
+from pathlib import Path
+from typing import Annotated
+
+import pandas as pd
+from pydantic import BaseModel, StringConstraints, TypeAdapter, ValidationError
+
+from cypher.concepts import ConceptLayer
+from etl.files.paths import find_files
+from etl.files.text import JSON_SUFFIXES, read_json_values
+from etl.sources.problems import Problems
+from etl.sources.source import MAX_NAME_CHARACTERS, Source
+from etl.sources.statements import STATEMENT_COLUMNS, build_source
+from etl.sources.vocabulary import Vocabulary
+from support.errors import InputError
+
+Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME_CHARACTERS)]
+
+
+class Mention(BaseModel):
+    entity_id: Word
+    entity: Word
+    entity_type: Word
+
+
+class Link(BaseModel):
+    relation_type: Word
+    head_entity_id: Word
+    tail_entity_id: Word
+
+
+class Sentence(BaseModel):
+    sentence: Annotated[str, StringConstraints(strip_whitespace=True)]
+    entities: list[Mention]
+    relations: list[Link]
+
+
+class Paragraph(BaseModel):
+    sentences: list[Sentence]
+
+
+class Document(BaseModel):
+    paragraphs: list[Paragraph]
+
+
+def read_diakg(path: Path, layer: ConceptLayer) -> Source:
+    problems = Problems()
+    statements: list[tuple[str, ...]] = []
+    names: list[tuple[str, str]] = []
+    parser = TypeAdapter(Document)
+    for file in find_files(path):
+        with problems.gathering():
+            values = read_json_values(file) if file.suffix in JSON_SUFFIXES else {}
+            for number, value in values.items():
+                label = f"{file.label} document {number}" if len(values) > 1 else file.label
+                try:
+                    document = parser.validate_python(value)
+                except ValidationError as error:
+                    cause = error.errors()[0]
+                    where = ".".join(map(str, cause["loc"])) or "the top"
+                    raise InputError(f"{label} is not a DiaKG document. At {where}: {cause['msg']}.") from None
+                _read_document(document, label, statements, names, problems)
+    problems.raise_any()
+    if not names:
+        raise InputError(f"{path} holds no annotated DiaKG documents. Give the folder or zip of its JSON files.")
+    return build_source(
+        pd.DataFrame(statements, columns=STATEMENT_COLUMNS, dtype="str"),
+        pd.DataFrame(names, columns=["name", "type"], dtype="str"),
+        Vocabulary(layer),
+        tradition="western",
+        notes=[],
+    )
+
+
+def _read_document(
+    document: Document, label: str, statements: list[tuple[str, ...]], names: list[tuple[str, str]], problems: Problems
+) -> None:
+    sentences = {
+        f"{label} paragraph {p} sentence {s}": sentence
+        for p, paragraph in enumerate(document.paragraphs)
+        for s, sentence in enumerate(paragraph.sentences)
+    }
+    # Ids restart in each document, and a relation may reach into another sentence.
+    anywhere = {mention.entity_id: mention for sentence in sentences.values() for mention in sentence.entities}
+    for place, sentence in sentences.items():
+        names += [(mention.entity, mention.entity_type) for mention in sentence.entities]
+        here = {mention.entity_id: mention for mention in sentence.entities}
+        for link in sentence.relations:
+            head, tail = (here.get(key, anywhere.get(key)) for key in (link.head_entity_id, link.tail_entity_id))
+            if head and tail:
+                triple = (head.entity, head.entity_type, link.relation_type, tail.entity, tail.entity_type)
+                statements.append((*triple, place, sentence.sentence))
+            else:
+                missing = link.tail_entity_id if head else link.head_entity_id
+                problems.add(f"{place}: a relation names the entity {missing!r}, which the document lacks.")

@@ -1,0 +1,83 @@
+"""Types for the names that a source leaves untyped."""
+
+import re
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+
+from cypher.concepts import UNKNOWN_TYPE, ConceptLayer
+from etl.sources.vocabulary import Vocabulary
+
+# Each kind of evidence outweighs all that follow it.
+DECLARED, FITS_THIS_ROLE, FITS_A_ROLE, ENDING, TRADITION = 1 << 29, 1 << 28, 1 << 16, 1 << 15, 1 << 14
+RANKS = 16
+# A graph that is mined from text uses dozens of verbs, and even its exact ones join anything.
+MINED_VERBS = 20
+
+
+def types_by_ending(names: "pd.Series[str]", layer: ConceptLayer) -> "pd.Series[str]":
+    """The type that each name's ending suggests, or ""."""
+    codes, distinct = pd.factorize(names)
+    types = pd.Series("", index=range(len(distinct)), dtype="str")
+    for kind in layer.types:
+        if endings := layer.concepts[kind].endings:
+            types = types.mask(distinct.str.contains(f"(?i)(?:{'|'.join(map(re.escape, endings))})$"), kind)
+    return types.take(codes).set_axis(names.index)
+
+
+def infer_types(
+    ends: pd.DataFrame, declared: pd.DataFrame, vocabulary: Vocabulary, tradition: str | None
+) -> "pd.Series[str]":
+    """Type each of `ends` [name, relation, side], side being 0 for a head. `declared` has [name, type]."""
+    layer = vocabulary.layer
+    types = pd.Index(list(dict.fromkeys([UNKNOWN_TYPE, *layer.types, *declared["type"].unique()])), dtype="str")
+    codes, names = pd.factorize(ends["name"])
+    relation_codes, relations = pd.factorize(ends["relation"])
+    loose = [vocabulary.is_loose(relation) for relation in relations]
+    mined = sum(loose[code] and relation in layer.relations for code, relation in enumerate(relations)) >= MINED_VERBS
+    role_codes = pd.Series(2 * relation_codes + ends["side"].to_numpy())
+    roles = []
+    for rows in role_codes.groupby(role_codes).indices.values():
+        code, side = divmod(role_codes[rows[0]], 2)
+        allowed = vocabulary.ends(relations[code])[side] if relations[code] in layer.relations else ()
+        roles.append((rows, types.get_indexer(pd.Index(allowed)), not loose[code] and not mined))
+
+    score = np.zeros((len(names), len(types)), np.int32)
+    for rows, columns, telling in roles:
+        if telling:
+            usual_first = np.maximum(RANKS - np.arange(len(columns), dtype=np.int32), 0)
+            score[np.ix_(pd.unique(codes[rows]), columns)] += FITS_A_ROLE + usual_first
+    told = score.any(axis=1)
+    ending = types.get_indexer(pd.Index(types_by_ending(pd.Series(names), layer)))
+    score[ending >= 0, ending[ending >= 0]] += ENDING
+    traditions = np.array([layer.concepts[kind].tradition if kind in layer.concepts else "shared" for kind in types])
+    score[:, np.isin(traditions, ["shared", tradition or _tradition_of(score[told], traditions)])] += TRADITION
+    known = names.get_indexer(pd.Index(declared["name"]))
+    score[known[known >= 0], types.get_indexer(pd.Index(declared["type"]))[known >= 0]] |= DECLARED
+    told[known[known >= 0]] = True
+
+    chosen = np.zeros(len(ends), np.intp)
+    best = score.argmax(axis=1)
+    for rows, columns, telling in roles:
+        here = codes[rows]
+        if telling:
+            inverse, distinct = pd.factorize(here)
+            candidates = score[distinct]
+            candidates[:, columns] += FITS_THIS_ROLE
+            chosen[rows] = candidates.argmax(axis=1)[inverse]
+        else:
+            chosen[rows] = np.where(told[here], best[here], -1)
+            by_ending = ~told[here] & np.isin(ending[here], columns)
+            best[here[by_ending]] = ending[here[by_ending]]
+            score[here[by_ending], ending[here[by_ending]]] += FITS_A_ROLE
+    # A name that only loose relations mention has one type throughout: its ending's if any of them allows that.
+    untold = np.where(score.max(axis=1) >= FITS_A_ROLE, best, 0)
+    return pd.Series(types.take(np.where(chosen < 0, untold[codes], chosen)), index=ends.index)
+
+
+def _tradition_of(score: npt.NDArray[np.int32], traditions: npt.NDArray[np.str_]) -> str:
+    """TCM if more names can only be of a TCM type than can only be of a Western one."""
+    top = score // ENDING == (score // ENDING).max(axis=1, keepdims=True)
+    only = {name: int((~top[:, traditions != name].any(axis=1)).sum()) for name in ("western", "tcm")}
+    return max(only, key=only.__getitem__)

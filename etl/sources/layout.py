@@ -1,0 +1,180 @@
+"""Which row of a grid is its header, and what each column holds."""
+
+import re
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from cypher.concepts import word_key
+from etl.files.grids import HEADER_SEARCH_ROWS, Grid
+from etl.sources.headerless import SAMPLE_ROWS, guess_meanings, may_be_header, share_known
+from etl.sources.headers import ROLES, SKIP, meaning_of, meanings_of, plain
+from etl.sources.options import TripleOptions
+from etl.sources.problems import listed
+from etl.sources.vocabulary import Vocabulary
+from support.errors import InputError
+
+PROSE_CHARACTERS = 60
+
+
+@dataclass
+class Layout:
+    label: str
+    body: pd.DataFrame
+    width: int  # cells further right belong to no column
+    roles: dict[str, int] = field(default_factory=dict)  # ROLES, or for a table of names: name, type and id
+    words: dict[int, str] = field(default_factory=dict)  # columns that are headed by a type or a relation
+    quotes: list[int] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def quote(self) -> "pd.Series[str]":
+        joined = pd.Series("", index=self.body.index, dtype="str")
+        for column in self.quotes:
+            cell = self.body[column]
+            joined = (joined + "; " + cell).where((joined != "") & (cell != ""), joined + cell)
+        return joined
+
+
+def find_layout(grid: Grid, vocabulary: Vocabulary, options: TripleOptions) -> Layout:
+    entries = [entry.strip() for entry in re.split("[,，]", options.columns)] if options.columns else []
+    renames = {word_key(old): new.strip() for old, _, new in (entry.rpartition("=") for entry in entries) if old}
+    if renames and len(renames) < len(entries):
+        raise InputError("--columns takes either one meaning for each column, or HEADER=MEANING pairs, each once.")
+    number = None if options.header is False else _header_row(grid, vocabulary, renames, entries)
+    if number is None and options.header:
+        number = grid.first_full_row()
+    if number is None and renames:
+        raise InputError(f"{grid.label} has no header with all that --columns names. It begins {_first_row(grid)}.")
+
+    body = grid.cells.loc[grid.first_full_row() :] if number is None else _below(grid.cells, number)
+    header = {} if number is None else _row(grid.cells, number)
+    if entries and not renames:
+        words = dict(zip(_used_columns(grid, body, header, len(entries)), entries, strict=True))
+    elif header:
+        words = {column: renames.get(word_key(word), word) for column, word in header.items()}
+    else:
+        words = guess_meanings(body, vocabulary, options)
+    layout = Layout(grid.label, body, width=max([*words, *header], default=0) + 1)
+    given = set(words) if not renames else {column for column in header if word_key(header[column]) in renames}
+    _assign(layout, words, given if entries else set(), vocabulary, options)
+
+    if not layout.words and not _is_complete(layout.roles, options):
+        raise InputError(
+            f"{grid.label}: cannot tell what the columns hold. It begins {_first_row(grid)}. Say it with --columns, "
+            "such as head,tail,relation; with --relation or --head where no column gives those; or pick a --sheet."
+        )
+    if number is None and options.header is None:
+        if "relation" in layout.roles and may_be_header(body, layout.roles["relation"], vocabulary):
+            raise InputError(f"{grid.label} begins {_first_row(grid)}, unlike the rest. Give --header or --no-header.")
+        layout.notes.append(f"{grid.label} has no header. From row {body.index[0]}, it is {','.join(words.values())}.")
+    return layout
+
+
+def type_of_header(word: str, vocabulary: Vocabulary) -> str | None:
+    bare = re.sub(r"(?i)(?<=\w)([ _]?names?|名称|s)$", "", plain(word))
+    return vocabulary.known_type(plain(word)) or vocabulary.known_type(bare)
+
+
+def _header_row(grid: Grid, vocabulary: Vocabulary, renames: dict[str, str], entries: list[str]) -> int | None:
+    """Only titles, which fill fewer cells, may stand above it."""
+    top = grid.cells.head(SAMPLE_ROWS)
+    fullest = (top.head(HEADER_SEARCH_ROWS) != "").sum(axis="columns").idxmax()
+    for number in reversed(top.loc[:fullest].index):
+        row = _row(top, number)
+        keys = set(map(word_key, row.values()))
+        meanings = set(meanings_of(row).values())
+        if (
+            keys >= renames.keys()
+            if renames
+            else (
+                "relation" in meanings
+                or meanings >= {"head", "tail"}
+                or meanings >= {"name", "type"}
+                or meanings >= {"name", "id"}
+                or keys & set(map(word_key, entries)) - {""} == keys
+                or _names_types(row, _below(top, number), vocabulary, at_least=1 if entries else 2)
+            )
+        ):
+            return int(number)
+    return None
+
+
+def _names_types(row: dict[int, str], below: pd.DataFrame, vocabulary: Vocabulary, at_least: int) -> bool:
+    """Whether the row heads columns of names with their types, and is not a triple whose relation is such a word."""
+    columns = [column for column, word in row.items() if meaning_of(word) is None]
+    typed = [
+        column
+        for column in columns
+        if type_of_header(row[column], vocabulary)
+        and not (below[column] == row[column]).any()
+        and share_known(below[column], lambda word: vocabulary.known_type(word) or vocabulary.known_relation(word))
+        < 0.5
+    ]
+    if below.empty or len(row) < min(2, len(below.columns)):
+        return typed == columns and len(typed) > 1
+    return len(typed) >= at_least or (bool(typed) and typed[0] == columns[0])
+
+
+def _assign(
+    layout: Layout, words: dict[int, str], given: set[int], vocabulary: Vocabulary, options: TripleOptions
+) -> None:
+    meanings = meanings_of(words)
+    of_triples = bool({"head", "tail", "relation"} & set(meanings.values()))
+    of_names = not of_triples and "name" in meanings.values() and bool({"type", "id"} & set(meanings.values()))
+    others = {}
+    for column, meaning in meanings.items():
+        if meaning in (ROLES if of_triples else ("name", "type", "id") if of_names else ()):
+            if layout.roles.setdefault(meaning, column) != column:
+                twins = listed([words[layout.roles[meaning]], words[column]])
+                raise InputError(f"{layout.label}: {twins} could both be the {meaning}. Choose with --columns.")
+        elif meaning == "quote":
+            layout.quotes.append(column)
+        elif meaning is None:
+            others[column] = words[column]
+    if of_triples:
+        missing = [side for side in ("head", "tail") if side not in layout.roles and not getattr(options, side, None)]
+        typed = [column for column, word in others.items() if type_of_header(word, vocabulary) or column in given]
+        for candidates in (typed, list(others)):
+            if missing and len(candidates) == len(missing):
+                layout.roles |= dict(zip(missing, candidates, strict=True))
+                layout.words = {column: others[column] for column in typed}
+        if not _is_complete(layout.roles, options):
+            layout.words = {}
+    elif not of_names:
+        for column, word in others.items():
+            if column in given or type_of_header(word, vocabulary) or vocabulary.known_relation(plain(word)):
+                layout.words[column] = word
+            elif layout.body[column].head(SAMPLE_ROWS).str.len().median() > PROSE_CHARACTERS:
+                layout.quotes.append(column)
+            elif not given and not options.head:
+                layout.words[column] = word
+    used = {*layout.roles.values(), *layout.words, *layout.quotes}
+    if unused := [word for column, word in words.items() if column not in used and word != SKIP]:
+        layout.notes.append(f"{layout.label}: the columns {listed(unused)} are left out. --columns can include them.")
+
+
+def _is_complete(roles: dict[str, int], options: TripleOptions) -> bool:
+    triple = ("head" in roles or options.head) and ("relation" in roles or options.relation) and "tail" in roles
+    return bool(triple or "name" in roles)
+
+
+def _used_columns(grid: Grid, body: pd.DataFrame, header: dict[int, str], count: int) -> list[int]:
+    used = [column for column in range(body.shape[1]) if column in header or (body[column] != "").any()]
+    if count > body.shape[1] or (header and count < len(header)):
+        raise InputError(f"--columns names {count} columns, but {grid.label} has {len(used)}: {_first_row(grid)}.")
+    return used[:count] if count <= len(used) else list(range(count))
+
+
+def _row(cells: pd.DataFrame, number: int) -> dict[int, str]:
+    return {column: cell for column, cell in enumerate(cells.loc[number]) if cell}
+
+
+def _below(cells: pd.DataFrame, number: int) -> pd.DataFrame:
+    """The rows under a header, without the repeats of it that joining files leaves."""
+    below = cells.loc[number + 1 :]
+    repeats = (below == cells.loc[number]).all(axis="columns")
+    return below[~repeats] if repeats.any() else below
+
+
+def _first_row(grid: Grid) -> str:
+    return listed(_row(grid.cells, grid.first_full_row()).values())

@@ -1,0 +1,142 @@
+"""Triples as people keep them: tables, workbooks or JSON, in a file, a folder or an archive."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from cypher.concepts import ConceptLayer
+from etl.files.grids import GRID_SUFFIXES, Grid, read_grids
+from etl.files.paths import File, find_files
+from etl.files.text import JSON_SUFFIXES
+from etl.sources.cell_lists import ITEM_BREAK, blank_out, pair_up, split_items
+from etl.sources.json_grids import read_json_grids
+from etl.sources.layout import Layout, find_layout, type_of_header
+from etl.sources.options import TripleOptions
+from etl.sources.problems import Problems, listed, places
+from etl.sources.source import MAX_NAME_CHARACTERS, Source
+from etl.sources.statements import SIDES, STATEMENT_COLUMNS, build_source
+from etl.sources.vocabulary import Vocabulary
+from etl.sources.wide import read_wide
+from support.errors import InputError
+
+NOT_DATA = ("readme", "license", "licence", "说明")
+NO_NAMES = pd.DataFrame(columns=["name", "type", "place"], dtype="str")
+
+
+def read_triples(path: Path, layer: ConceptLayer, options: TripleOptions) -> Source:
+    vocabulary = Vocabulary(layer, options.concepts)
+    files, notes = _data_files(path, options)
+    problems = Problems()
+    parts, names, name_tables = [], [NO_NAMES], []
+    for file in files:
+        for grid in _grids(file, options, problems):
+            with problems.gathering():
+                layout = find_layout(grid, vocabulary, options)
+                _check_width(layout, problems)
+                if "name" in layout.roles:
+                    name_tables.append(layout)
+                elif layout.roles:
+                    parts.append(_read_rows(layout, vocabulary, options, problems))
+                else:
+                    statements, typed = read_wide(layout, vocabulary, options, problems)
+                    parts.append(statements)
+                    names.append(typed)
+                notes += layout.notes
+    if not any(len(part) for part in parts):
+        problems.raise_any()
+        raise InputError(f"{path} holds no facts. A fact needs a head, a relation and a tail.")
+    statements = pd.concat(parts, ignore_index=True)
+    for layout in name_tables:
+        statements = _apply_name_table(layout, statements, names, notes)
+    typed = pd.concat(names, ignore_index=True)
+    _check_lengths(statements, typed, problems)
+    problems.raise_any()
+    return build_source(statements, typed[["name", "type"]], vocabulary, options.tradition, notes)
+
+
+def _data_files(path: Path, options: TripleOptions) -> tuple[list[File], list[str]]:
+    files = find_files(path, options.encoding)
+    if len(files) == 1:
+        return files, []
+    others = {f.label: None for f in files if f.suffix not in GRID_SUFFIXES + JSON_SUFFIXES or f.stem in NOT_DATA}
+    notes = [f"The files {listed(others)} are not tables, and are left out."] if others else []
+    return [file for file in files if file.label not in others], notes
+
+
+def _grids(file: File, options: TripleOptions, problems: Problems) -> list[Grid]:
+    with problems.gathering():
+        grids = read_json_grids(file) if file.suffix in JSON_SUFFIXES else read_grids(file, sheet=options.sheet)
+        if not grids:
+            raise InputError(f"{file.label} is empty.")
+        return [_split_plain_text(grid) for grid in grids]
+    return []
+
+
+def _split_plain_text(grid: Grid) -> Grid:
+    """Typed text may part its three cells with spaces or full-width commas."""
+    if grid.cells.shape[1] == 1:
+        for mark in (r"\s*，\s*", r"\s{2,}|\u3000", r"\s+"):
+            parts = grid.cells[0].str.split(mark, n=3, regex=True)
+            if (parts.str.len() == 3).mean() > 0.5:
+                cells = pd.DataFrame({n: parts.str.get(n) for n in range(4)}).fillna("").astype("str")
+                return Grid(grid.label, cells)
+    return grid
+
+
+def _check_width(layout: Layout, problems: Problems) -> None:
+    overflowing = layout.body.index[(layout.body.iloc[:, layout.width :] != "").any(axis="columns")]
+    cause = "it has more cells than the table has columns. Put a name that holds the delimiter in quotation marks."
+    problems.add_rows(places(layout.label, overflowing), cause)
+
+
+def _read_rows(layout: Layout, vocabulary: Vocabulary, options: TripleOptions, problems: Problems) -> pd.DataFrame:
+    """A fact to a row."""
+    body = blank_out(layout.body, options)
+    defaults = {"head": options.head or "", "relation": options.relation or "", "head_type": "", "tail_type": ""}
+    for side in SIDES:
+        if header := layout.words.get(layout.roles.get(side, -1)):
+            defaults[f"{side}_type"] = type_of_header(header, vocabulary) or header
+    rows = pd.DataFrame(defaults | {role: body[column] for role, column in layout.roles.items()}, dtype="str")
+    rows["place"], rows["quote"] = places(layout.label, body.index), layout.quote()
+    for side in SIDES:
+        # Some exports put the type before the name, with a tab between.
+        if len(rows) and rows[side].str.contains("\t", regex=False).all() and not rows[f"{side}_type"].any():
+            rows[f"{side}_type"] = rows[side].str.replace(r"(?s)\s*\t.*", "", regex=True)
+            rows[side] = rows[side].str.replace(r"^[^\t]*\t", "", regex=True).str.strip()
+    blank = rows[["head", "relation", "tail"]] == ""
+    faulty = blank[blank.any(axis="columns")]
+    if len(faulty):
+        missing = sum((faulty[role].map({True: f" no {role},", False: ""}) for role in faulty), "")
+        problems.add_rows(rows["place"].loc[faulty.index], "it has" + missing.str.rstrip(",") + ".")
+    if options.separators or any(rows[side].str.contains(ITEM_BREAK, regex=False).any() for side in SIDES):
+        pairs = pair_up(*(split_items(rows[side], options.separators or "") for side in SIDES), label=layout.label)
+        rows = rows.loc[pairs.index].assign(head=pairs["head"].array, tail=pairs["tail"].array)
+    return rows.rename(columns={"relation": "word"})[STATEMENT_COLUMNS]
+
+
+def _apply_name_table(
+    layout: Layout, statements: pd.DataFrame, names: list[pd.DataFrame], notes: list[str]
+) -> pd.DataFrame:
+    """A table of names gives their types, and their names to facts that hold ids."""
+    table = pd.DataFrame({"type": ""} | {role: layout.body[column] for role, column in layout.roles.items()})
+    table = table.assign(place=places(layout.label, table.index))[table["name"] != ""]
+    mentioned = pd.concat([statements[side] for side in SIDES]).drop_duplicates()
+    if "id" in table and mentioned.isin(table["id"]).any() and not mentioned.isin(table["name"]).all():
+        by_id = table.drop_duplicates().set_index("id")
+        if not by_id.index.is_unique:
+            raise InputError(f"{layout.label}: the id {by_id.index[by_id.index.duplicated()][0]!r} is there twice.")
+        for side in SIDES:
+            types = statements[f"{side}_type"]
+            statements[f"{side}_type"] = types.where(types != "", statements[side].map(by_id["type"]).fillna(""))
+            statements[side] = statements[side].map(by_id["name"]).fillna(statements[side])
+    elif not mentioned.isin(table["name"]).any():
+        notes.append(f"{layout.label} is left out: no fact mentions its names, such as {listed(table['name'][:1])}.")
+        return statements
+    names.append(table.loc[table["type"] != "", ["name", "type", "place"]])
+    return statements
+
+
+def _check_lengths(statements: pd.DataFrame, names: pd.DataFrame, problems: Problems) -> None:
+    columns = [(statements, "head"), (statements, "word"), (statements, "tail"), (names, "name")]
+    too_long = pd.concat([rows["place"][rows[column].str.len() > MAX_NAME_CHARACTERS] for rows, column in columns])
+    problems.add_rows(too_long.drop_duplicates(), f"a name has over {MAX_NAME_CHARACTERS:,} characters.")
