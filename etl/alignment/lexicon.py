@@ -1,0 +1,118 @@
+"""The loaded terms, each placed in the synonym graph of its family."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import pandas as pd
+
+from cypher.concepts import ConceptLayer
+from etl.alignment.name_graph import Claim, NameGraph
+from etl.alignment.normal_forms import UNKNOWN_FAMILY, normal_form
+from etl.alignment.terminology import DIFFERENT, SAME
+
+
+class Spelling(NamedTuple):
+    family: str
+    name: str
+
+
+class Lexicon:
+    def __init__(self, terms: pd.DataFrame, layer: ConceptLayer, synonyms: pd.DataFrame | None) -> None:
+        families = {kind: layer.family(kind) for kind in terms["type"].unique()}
+        self.terms = set(terms["term"].tolist())
+        self.spellings: dict[str, list[Spelling]] = {}
+        for term, name, kind in sorted(set(rows(terms, "term", "name", "type"))):
+            if not _is_bare_code(term, name, families[kind]) and normal_form(name, families[kind]):
+                self.spellings.setdefault(term, []).append(Spelling(families[kind], name))
+        self.claims = self._read_claims(synonyms)
+        self.graphs = self._build_graphs()
+        self.users: dict[tuple[str, str], list[str]] = {}  # the terms with a name in each group
+        for term, spellings in self.spellings.items():
+            for group in dict.fromkeys(map(self.group, spellings)):
+                self.users.setdefault(group, []).append(term)
+        self.anchors = {term: anchor for term in self.spellings if (anchor := self._choose_anchor(term))}
+
+    def group(self, spelling: Spelling) -> tuple[str, str]:
+        return spelling.family, self.graphs[spelling.family].group(spelling.name)
+
+    def terms_named(self, name: str, family: str) -> list[str]:
+        """The terms of a family that have the name or a synonym of it."""
+        return self.users.get(self.group(Spelling(family, name)), [])
+
+    def typed_namesakes(self, name: str) -> list[Spelling]:
+        """Where a name of unknown type, or a synonym of it, is in use with a type."""
+        found: dict[tuple[str, str], Spelling] = {}
+        for synonym in (name, *self.graphs[UNKNOWN_FAMILY].names(name)):
+            for family in self.graphs:
+                if family != UNKNOWN_FAMILY and self.terms_named(synonym, family):
+                    found.setdefault(self.group(Spelling(family, synonym)), Spelling(family, synonym))
+        return list(found.values())
+
+    def declared_different(self) -> Iterator[tuple[str, str]]:
+        """The pairs of terms that a terminology tells apart, even if only by a plural or a capital."""
+        for a, b, _ in self.claims.get(DIFFERENT, ()):
+            for family, graph in self.graphs.items():
+                exactly = graph.form(a) == graph.form(b)
+                ones, others = (self._terms_spelled(name, family, exactly) for name in (a, b))
+                yield from ((one, other) for one in ones for other in others if a != b)
+
+    def _terms_spelled(self, name: str, family: str, exactly: bool) -> list[str]:
+        spell = str if exactly else self.graphs[family].form
+        return [
+            term
+            for term in self.terms_named(name, family)
+            if any(spell(spelling.name) == spell(name) for spelling in self.spellings[term])
+        ]
+
+    def _read_claims(self, synonyms: pd.DataFrame | None) -> dict[str, list[Claim]]:
+        claims: dict[str, list[Claim]] = {}
+        if synonyms is not None:
+            for *pair, relation, origin in sorted(set(rows(synonyms, "a", "b", "relation", "origin"))):
+                # A mapping without labels names terms by their ids.
+                a, b = (self.spellings[text][0].name if text in self.spellings else text for text in pair)
+                verb = "gives" if relation == SAME else "suggests"
+                claims.setdefault(relation, []).append(Claim(a, b, f"The terminology {origin} {verb} “{a}” for “{b}”"))
+        return claims
+
+    def _build_graphs(self) -> dict[str, NameGraph]:
+        names: dict[str, set[str]] = {}
+        for spellings in self.spellings.values():
+            for family, name in spellings:
+                names.setdefault(family, set()).add(name)
+        graphs = {family: NameGraph(family, names[family]) for family in sorted(names)}
+        meanings: dict[str, set[str]] = {}
+        for graph in graphs.values():
+            for definition in graph.definitions.values():
+                for short in definition.abbreviations:
+                    meanings.setdefault(short, set()).add(definition.base)
+        for graph in graphs.values():
+            graph.connect(self.claims.get(SAME, []), meanings)
+        return graphs
+
+    def _choose_anchor(self, term: str) -> Spelling | None:
+        """The one name by which a term merges, so that a code with several names never bridges two entities."""
+        shared = {self.group(s): s for s in reversed(self.spellings[term]) if len(self.users[self.group(s)]) > 1}
+        if len(shared) < 2:
+            return next(iter(shared.values()), self.spellings[term][0])
+
+        def standing(spelling: Spelling) -> tuple[bool, bool, int, Spelling]:
+            known = self.graphs[spelling.family].entry(spelling.name) is not None
+            return spelling.family != UNKNOWN_FAMILY, known, len(self.users[self.group(spelling)]), spelling
+
+        best, *others = sorted(shared.values(), key=standing, reverse=True)
+        traits = self.graphs[best.family].traits(best.name)
+        if any(
+            traits.contradiction(self.graphs[family].traits(name)) for family, name in others if family == best.family
+        ):
+            return None
+        return best
+
+
+def rows(table: pd.DataFrame, *columns: str) -> Iterator[tuple[str, ...]]:
+    return zip(*(table[column].tolist() for column in columns), strict=True)
+
+
+def _is_bare_code(term: str, name: str, family: str) -> bool:
+    """Whether a term has no name but its code, which may mean anything in another system."""
+    system, _, code = term.partition(":")
+    return system != family and name in (code, term) and any(map(str.isdigit, name))

@@ -1,0 +1,190 @@
+"""The synonyms of one family: normal forms, joined by the glossary, by definitions and by terminologies."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from etl.alignment.definitions import Definition, find_definitions
+from etl.alignment.glossary import Entry, entries_by_form, entries_of
+from etl.alignment.normal_forms import Style, normal_form, style_of
+from etl.alignment.partition import Partition
+from etl.alignment.vetoes import Traits, is_abbreviation, lopsided
+
+
+class Claim(NamedTuple):
+    """That two names mean the same, and who says so, as a sentence without its full stop."""
+
+    a: str
+    b: str
+    reason: str
+
+
+class NameGraph:
+    """A forest over normal forms. Each tree is a group of synonyms, and no veto holds within it."""
+
+    def __init__(self, family: str, names: Iterable[str]) -> None:
+        self.family = family
+        self.doubts: list[Claim] = []  # claims that were held back, for a person to judge
+        self._groups = Partition()
+        self._edges: dict[str, list[tuple[str, str]]] = {}
+        self._members: dict[str, list[str]] = {}  # a name for each form in a group
+        self._entries: dict[str, Entry] = {}
+        self._traits: dict[str, Traits] = {}
+        names = sorted(names)
+        self.definitions: dict[str, Definition] = find_definitions(names, family)
+        self._add_glossary()
+        self._loaded = {self._add(name) for name in names}
+
+    def form(self, name: str) -> str:
+        return normal_form(self._base(name), self.family)
+
+    def group(self, name: str) -> str:
+        return self._groups.find(self.form(name))
+
+    def names(self, name: str) -> list[str]:
+        """The name's synonyms, those that no source uses included."""
+        return self._members.get(self.group(name), [name])
+
+    def entry(self, name: str) -> Entry | None:
+        return self._entries.get(self.group(name))
+
+    def traits(self, name: str) -> Traits:
+        group = self.group(name)
+        if group not in self._traits:
+            self._traits[group] = Traits.of(self.names(name), self.family)
+            self._traits[group].concepts = {self._entries[group].key} if group in self._entries else set()
+        return self._traits[group]
+
+    def walk(self, form: str) -> Iterator[tuple[str, tuple[str, ...]]]:
+        """The other forms of a group, nearest first, each with the reasons that lead to it."""
+        pending: deque[tuple[str, str, tuple[str, ...]]] = deque([(form, form, ())])
+        while pending:
+            here, came_from, reasons = pending.popleft()
+            for there, reason in self._edges.get(here, ()):
+                if there != came_from:
+                    yield there, (*reasons, reason)
+                    pending.append((there, here, (*reasons, reason)))
+
+    def connect(self, terminology: Sequence[Claim], used_otherwise: dict[str, set[str]]) -> None:
+        """Apply the claims, full names first. `used_otherwise` has the meanings of abbreviations in other families."""
+        defined = [
+            Claim(other, definition.base, f"A source defines “{other}” in the name “{name}”")
+            for name, definition in self.definitions.items()
+            for other in definition.names + definition.abbreviations
+        ]
+        meanings: dict[str, list[Claim]] = {}
+        for claims in (defined, self._relevant(terminology)):
+            between_full_names = []
+            for a, b, reason in claims:
+                if style_of(self.family) is Style.SYMBOL or is_abbreviation(a) == is_abbreviation(b):
+                    between_full_names.append(Claim(a, b, reason))
+                else:
+                    claim = Claim(a, b, reason) if is_abbreviation(a) else Claim(b, a, reason)
+                    meanings.setdefault(self.form(claim.a), []).append(claim)
+            self._join_consistent(between_full_names)
+        self._expand_abbreviations(meanings, used_otherwise)
+
+    def _base(self, name: str) -> str:
+        return self.definitions[name].base if name in self.definitions else name
+
+    def _add(self, name: str) -> str:
+        form = self.form(name)
+        if self._groups.find(form) == form:
+            self._members.setdefault(form, [self._base(name)])
+        return form
+
+    def _add_glossary(self) -> None:
+        known = entries_by_form(self.family)
+        for entry in entries_of(self.family):
+            by_form = {normal_form(name, self.family): name for name in reversed(entry.names)}
+            forms = [form for form in reversed(by_form) if form in known]
+            for form in forms[1:]:
+                self._link(forms[0], form, f"The glossary lists both under “{entry.names[0]}”")
+            if forms:
+                self._members[forms[0]] = [by_form[form] for form in forms]
+                self._entries[forms[0]] = entry
+
+    def _relevant(self, claims: Sequence[Claim]) -> list[Claim]:
+        """The claims that some chain ties to a loaded name."""
+        chains = Partition()
+        for claim in claims:
+            chains.join(self.group(claim.a), self.group(claim.b))
+        needed = {chains.find(self._groups.find(form)) for form in self._loaded} if claims else set()
+        return [claim for claim in claims if chains.find(self.group(claim.a)) in needed]
+
+    def _join_consistent(self, claims: list[Claim]) -> None:
+        """Where a chain leads to a veto, nothing shows which claim is wrong, so all of the chain are held back."""
+        chains, plausible = Partition(), []
+        for claim in claims:
+            if self.group(claim.a) == self.group(claim.b):
+                continue
+            if cause := self._veto(claim) or lopsided(claim.a, claim.b, self.family):
+                self._doubt(claim, cause)
+            else:
+                chains.join(self.group(claim.a), self.group(claim.b))
+                plausible.append(claim)
+        seen: dict[str, Traits] = {}
+        causes: dict[str, str] = {}
+        for group, name in {self.group(name): name for claim in plausible for name in claim[:2]}.items():
+            so_far = seen.setdefault(chains.find(group), Traits())
+            if cause := so_far.veto(self.traits(name)):
+                causes.setdefault(chains.find(group), cause)
+            so_far.absorb(self.traits(name))
+        for claim, cause in [(claim, causes.get(chains.find(self.group(claim.a)))) for claim in plausible]:
+            if cause:
+                self._doubt(claim, f"a chain of synonyms would then join two names although {cause}")
+            else:
+                self._join(claim)
+
+    def _expand_abbreviations(self, stated: dict[str, list[Claim]], used_otherwise: dict[str, set[str]]) -> None:
+        listed: dict[str, list[Claim]] = {}
+        for entry in self._entries.values():
+            for short in entry.abbreviations:
+                full = next(name for name in entry.names if self.entry(name) is entry)
+                reason = f"The glossary lists “{short}” as short for “{entry.names[0]}”"
+                listed.setdefault(self.form(short), []).append(Claim(short, full, reason))
+        loaded = {self._groups.find(form) for form in self._loaded}
+        for form in sorted(listed.keys() | stated.keys()):
+            # What a source or a terminology states outweighs a glossary meaning that no source uses.
+            rivals = [claim for claim in listed.get(form, []) if form not in stated or self.group(claim.b) in loaded]
+            claims = stated.get(form, []) + rivals
+            groups = {self.group(claim.b) for claim in claims}
+            groups.update(map(self.group, used_otherwise.get(claims[0].a, ())))
+            for claim in claims:
+                if self.group(claim.a) == self.group(claim.b):
+                    continue
+                if len(groups) > 1:
+                    self._doubt(claim, f"“{claim.a}” has {len(groups)} meanings")
+                elif cause := self._abbreviation_veto(claim, vouched=claim in rivals):
+                    self._doubt(claim, cause)
+                else:
+                    self._join(claim)
+
+    def _abbreviation_veto(self, claim: Claim, vouched: bool) -> str | None:
+        alone = len(self.names(claim.a)) == 1 and not self.entry(claim.a)
+        return None if vouched and alone else self._veto(claim)
+
+    def _veto(self, claim: Claim) -> str | None:
+        return self.traits(claim.a).veto(self.traits(claim.b))
+
+    def _doubt(self, claim: Claim, cause: str) -> None:
+        self.doubts.append(claim._replace(reason=f"{claim.reason}, but {cause}"))
+
+    def _join(self, claim: Claim) -> None:
+        small, large = sorted(claim[:2], key=lambda name: len(self.names(name)))
+        self._add(small), self._add(large)
+        absorbed, kept = self.group(small), self.group(large)
+        if absorbed == kept:
+            return
+        if kept in self._traits:
+            self._traits[kept].absorb(self.traits(small))
+        self._traits.pop(absorbed, None)
+        self._members[kept] += self._members.pop(absorbed)
+        if absorbed in self._entries:
+            self._entries[kept] = self._entries.pop(absorbed)
+        self._link(self.form(large), self.form(small), claim.reason)
+
+    def _link(self, kept: str, absorbed: str, reason: str) -> None:
+        self._groups.join(kept, absorbed)
+        self._edges.setdefault(kept, []).append((absorbed, reason))
+        self._edges.setdefault(absorbed, []).append((kept, reason))

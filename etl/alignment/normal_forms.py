@@ -1,0 +1,236 @@
+"""A name's normal form. Two names of one family with the same form are merged, so every rule here keeps the meaning."""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+
+from etl.alignment.spelling import GREEK, HAN, ORDINALS, fold_word, has_han, plain_text, singular
+
+UNKNOWN_FAMILY = "thing"
+
+
+class Style(Enum):
+    """Which rules hold for the names of a family."""
+
+    WORDS = auto()
+    CONDITION = auto()
+    SYNDROME = auto()
+    MOLECULE = auto()
+    SYMBOL = auto()
+    UNKNOWN = auto()
+
+
+STYLES = {
+    "condition": Style.CONDITION,
+    "syndrome": Style.SYNDROME,
+    "substance": Style.MOLECULE,
+    "protein": Style.MOLECULE,
+    "gene": Style.SYMBOL,
+    "mirna": Style.SYMBOL,
+    UNKNOWN_FAMILY: Style.UNKNOWN,
+}
+
+LETTERS = "A-Za-zÀ-ÖØ-öø-ɏ"
+TOKEN = re.compile(rf"[{LETTERS}]+|(?:(?<![\w.])\.)?\d+(?:\.\d+)*|[{HAN}]+|[^\s._-]")
+SHORT_WORD = re.compile(r"([A-Z]{3,4})s|[A-Za-z]{1,4}")
+SYMBOL = re.compile(r"[A-Za-z][A-Za-z0-9.@-]*")
+SYMBOL_HYPHEN = re.compile(r"(?<=[A-Za-z])-(?=\d)")
+# What a vocabulary adds to a name: SDKG-11's prefix, SNOMED CT's tag and ChEBI's marks. Oxygen is O2, and no atom.
+PACKAGING = re.compile(
+    r"^phenotype of |(?<=\S) \((?:disorder|finding|procedure|substance|product|anhydrous)\)$"
+    r"|(?<=[a-z]{3})(?<!gen)(?<!ine) atom$",
+    re.IGNORECASE,
+)
+REWRITES = tuple(
+    (re.compile(pattern, re.IGNORECASE), replacement)
+    for pattern, replacement in (
+        (r"(?<=[a-z]{3})'s\b|(?<=[a-z]{2}s)'(?= )", ""),
+        (r"(?<=[a-z]) \(([a-z]{4,})\)$", r" \1"),
+        (r"(?<![\d.])([1-9])(?:st|nd|rd|th)\b", lambda digit: ORDINALS[int(digit[1]) - 1]),
+        # A hyphen is dropped unless it makes a range (1-2) or a sign: (-), ER- cancer, HER2-乳腺癌, < -2.5.
+        (r"(?<=\d) ?(?:-+|至) ?(?=\d)", "~"),
+        (rf"(?<=\S)-(?=$|[)/,+]| \D)|(?<=[a-z][a-z\d])-(?=[{HAN}])|(?<![\w)\]'])-(?=\.?\d)|-(?=\d+(?:\.\d|%))", "−"),
+    )
+)
+INVERTING_COMMA = re.compile(r"(?:(?<=[A-Za-z]{2})|(?<= \w)|(?<= \w\w)), (?!\d+-)|(?<=[a-z]{3}),(?=[A-Za-z]{3})")
+
+CONNECTIVES = frozenset({"with", "without", "and", "or", "due", "in", "on", "to", "by", "for", "from", "after", "not"})
+HAN_CONNECTIVE = re.compile("[伴并和及与或致的、,/(]")
+PREFIXES = frozenset({"non", "anti", "pre", "post", "co", "hyper", "hypo", "intra", "micro", "macro", "pseudo", "sub"})
+GRADES = ("type", "stage", "grade", "class", "phase")
+HAN_GRADES = "型期级度"
+ROMAN = {numeral: str(value) for value, numeral in enumerate("i ii iii iv v vi vii viii ix x xi xii xiii".split(), 1)}
+ROMAN_WORD = re.compile(rf"({'|'.join(ROMAN)})([a-e]?)")
+NUMBER_WORDS = {"one": "1", "two": "2", "three": "3", "four": "4", "five": "5"}
+HAN_NUMERAL = re.compile(rf"(?<![一二三四五六七八九十百])[一二三四五六七八九](?=[{HAN_GRADES}])")
+GRADE_IN_CLAUSE = re.compile(rf"(.+) ((?:{'|'.join(GRADES)}) (?:[a-z] )?(?:\d+|[a-z])(?: [a-z])?)((?: [a-z]{{2,}})*)")
+TRAILING_HAN_GRADE = re.compile(rf"(\D*[{HAN}a-z]) (\d+(?: [a-z])? [{HAN_GRADES}])")
+SPACE_IN_HAN = re.compile(rf"(?<=[{HAN}]) (?=[{HAN}])")
+
+# A chemical's plural names a class (isoflavones) and its singular one member, so only roles lose their plural.
+ROLES = re.compile(r"(?:inhibitor|agonist|blocker|agent|drug|analog|analogue|sensitizer|receptor|protein|ic|ant)s$")
+CHEMICAL_CLASS = re.compile(r"(?:\w{4}(?:[aeio]ne|ide|ate|ole?|in|an|oid)|acid|urea|ether)s$")
+# n-butyl is not N-butyl, and anti-e is not anti-E.
+CASED_LETTER = re.compile(r"\b[NOPS](?=-[A-Za-z])|(?<=\b[Aa]nti-)[CEKS]\b")
+CONDITION_WORDS = {
+    "elevated": "increased", "raised": "increased", "reduced": "decreased", "concentration": "level",
+    "gastric": "stomach", "renal": "kidney", "hepatic": "liver", "pulmonary": "lung", "cutaneous": "skin",
+    "pancreatic": "pancreas", "retinal": "retina", "corneal": "cornea", "uterine": "uterus", "ovarian": "ovary",
+    "prostatic": "prostate", "colonic": "colon", "esophageal": "esophagus", "anomaly": "abnormality",
+}  # fmt: skip
+HAN_REWRITES = {
+    Style.CONDITION: (("增高", "升高"), ("减低", "降低"), ("综合症", "综合征"), (r"(?<=\w\w)证$", "")),
+    Style.SYNDROME: ((r"(?<=\w\w)(?:证候|证型|[证症])+$", ""),),
+    Style.MOLECULE: (("类药物?$", "类"),),
+    Style.UNKNOWN: ((r"(?<=\w\w)证$", ""),),
+}
+
+
+def style_of(family: str) -> Style:
+    return STYLES.get(family, Style.WORDS)
+
+
+def normal_form(name: str, family: str) -> str:
+    """The name as tokens with spaces between them. The form of a form is itself."""
+    return _normal_form(name, style_of(family))
+
+
+@lru_cache(maxsize=1 << 19)
+def _normal_form(name: str, style: Style) -> str:
+    form = _rewrite(plain_text(name), style)
+    # One rule can open the way for another. Most names are settled by lower case alone.
+    while form != name and form != name.lower():
+        name, form = form, _rewrite(form, style)
+    return form
+
+
+def _rewrite(text: str, style: Style) -> str:
+    text = PACKAGING.sub("", text)
+    if is_symbol(text, style):
+        return SYMBOL_HYPHEN.sub("", text)
+    if SHORT_WORD.fullmatch(text):
+        return _short_word(text)
+    if not text.replace(" ", "").isalpha():
+        for pattern, replacement in REWRITES:
+            text = pattern.sub(replacement, text)
+    if has_han(text):
+        return _rewrite_chinese(text, style)
+    clauses = _clauses(_words(_uninvert(text), style))
+    if len(clauses) == 1:
+        clauses = [_without_of(clauses[0])]
+    return " ".join(_grade_first(" ".join(clause)) for clause in clauses)
+
+
+def is_symbol(text: str, style: Style) -> bool:
+    """Whether case, hyphens and a last S count, as in Ins and INS, MT-TP and MTTP, or GAPDH and GAPDHS."""
+    if style is Style.UNKNOWN:
+        return bool(SYMBOL.fullmatch(text)) and ("mir-" in text.lower() or (text.isupper() and 4 < len(text) < 9))
+    return style is Style.SYMBOL and bool(SYMBOL.fullmatch(text)) and not (text.islower() and text.isalpha())
+
+
+def _short_word(word: str) -> str:
+    """An abbreviation is not the word with the same letters (ALL, COLD, NO), but may have a plural (ARBs)."""
+    if word[:-1].isupper() and word.endswith("s") and len(word) > 3:
+        return word[:-1]
+    if word[1:].islower() or word.islower():
+        return singular(fold_word(word))
+    return word.upper() if len(word) > 3 and word[0].isupper() else word
+
+
+def _rewrite_chinese(text: str, style: Style) -> str:
+    text = HAN_NUMERAL.sub(lambda numeral: f" {'一二三四五六七八九'.index(numeral[0]) + 1}", text)
+    form = " ".join(_words(text, style))
+    if not HAN_CONNECTIVE.search(form) and (graded := TRAILING_HAN_GRADE.fullmatch(form)):
+        form = f"{graded[2]} {graded[1]}"
+    form = SPACE_IN_HAN.sub("", form)
+    for pattern, replacement in HAN_REWRITES.get(style, ()):
+        form = re.sub(pattern, replacement, form)
+    return form
+
+
+def _uninvert(text: str) -> str:
+    """Undo an index's order: "Leukemia, Myeloid, Acute". Numbers and clauses such as "with ..." stay behind."""
+    if "," not in text or "(" in text:
+        return text
+    head, *rest = INVERTING_COMMA.split(text)
+    behind: list[str] = []
+    for part in rest:
+        first = part.partition(" ")[0].lower()
+        in_clause = any(word in CONNECTIVES for word in " ".join(behind).lower().split())
+        if in_clause or first in CONNECTIVES or first in GRADES or first in ROMAN or len(first) < 3:
+            behind.append(part)
+        else:
+            head = f"{part} {head}"
+    return " ".join([head, *behind])
+
+
+def _words(text: str, style: Style) -> list[str]:
+    if style in (Style.MOLECULE, Style.UNKNOWN, Style.CONDITION) and "-" in text:
+        text = CASED_LETTER.sub(lambda letter: f"{letter[0]}\u2191", text)
+    words: list[str] = []
+    tokens = [fold_word(token) for token in TOKEN.findall(text)]
+    for token, following in zip(tokens, [*tokens, ""][1:], strict=True):
+        previous = words[-1] if words else ""
+        if number := _as_number(token, previous, following):
+            words += number
+        elif previous in PREFIXES and len(token) > 2 and token.isascii() and token.isalpha():
+            words[-1] += token
+        elif token != "the":
+            words.append(token)
+    return [_usual_word(word, style) for word in words]
+
+
+def _as_number(token: str, previous: str, following: str) -> list[str]:
+    """I, V and X are letters too (troponin I, trisomy X), and IV is a route, so they need a word such as "type"."""
+    if previous in GRADES and token in NUMBER_WORDS:
+        return [NUMBER_WORDS[token]]
+    if not (roman := ROMAN_WORD.fullmatch(token)):
+        return []
+    numeral, letter = roman.groups()
+    if numeral == "x":
+        is_number = previous == "factor" and not letter
+    elif previous in GRADES or following.startswith(tuple(HAN_GRADES)):
+        is_number = True
+    else:
+        is_number = len(numeral) > 1 and bool(previous) and (numeral not in ("iv", "vi", "xi") or not letter)
+    return [ROMAN[numeral], *letter] if is_number else []
+
+
+@lru_cache(maxsize=1 << 16)
+def _usual_word(word: str, style: Style) -> str:
+    if word in GREEK.values():
+        return word
+    if style in (Style.MOLECULE, Style.SYMBOL):
+        # International nonproprietary names respell these: indometacin, cefalexin, gentamicin.
+        word = word.replace("methac", "metac").replace("methas", "metas").replace("cepha", "cefa")
+        return word[:-1] if ROLES.search(word) else word.replace("mycin", "micin")
+    if style is Style.UNKNOWN and CHEMICAL_CLASS.search(word):
+        return word
+    word = singular(word)
+    return CONDITION_WORDS.get(word, word) if style is Style.CONDITION else word
+
+
+def _clauses(words: list[str]) -> list[list[str]]:
+    """Cut the words at each connective, since nothing may move across one."""
+    clauses: list[list[str]] = [[]]
+    for word in words:
+        if word in CONNECTIVES or word in ",/;:(":
+            clauses += [[word], []]
+        else:
+            clauses[-1].append(word)
+    return [clause for clause in clauses if clause]
+
+
+def _without_of(words: list[str]) -> list[str]:
+    """ "Cancer of the stomach" is "stomach cancer"."""
+    if words.count("of") != 1 or "of" in (words[0], words[-1]):
+        return words
+    place = words.index("of")
+    return words[place + 1 :] + words[:place]
+
+
+def _grade_first(clause: str) -> str:
+    graded = GRADE_IN_CLAUSE.fullmatch(clause)
+    if not graded or any(word in GRADES for word in f"{graded[1]} {graded[3]}".split()):
+        return clause
+    return f"{graded[2]} {graded[1]}{graded[3]}"

@@ -1,0 +1,135 @@
+"""A user's own terminology: SSSOM mappings, Babelon translations, or a table of two columns."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from etl.files.delimited import split_cells
+from etl.files.grids import HEADER_SEARCH_ROWS, Grid, read_grids, tidy
+from etl.files.paths import File, find_files
+from etl.files.text import read_text
+from etl.files.workbooks import WORKBOOK_SUFFIXES
+from support.errors import InputError
+
+SAME, SIMILAR, DIFFERENT = "same", "similar", "different"
+COLUMNS = ["a", "b", "relation", "origin"]
+
+SSSOM_COLUMNS = ("predicate_id", "subject_label", "object_label"), ("predicate_id", "subject_id", "object_id")
+BABELON_COLUMNS = ("source_value", "translation_value")
+# By the predicate's local name, so that a CURIE and a full IRI read alike.
+PREDICATES = {
+    **dict.fromkeys(("exactmatch", "equivalentclass", "sameas", "hasexactsynonym"), SAME),
+    **dict.fromkeys(("closematch", "relatedmatch", "hasrelatedsynonym", "hasdbxref"), SIMILAR),
+    **dict.fromkeys(("broadmatch", "narrowmatch", "subclassof", "differentfrom"), DIFFERENT),
+}
+TRANSLATED_PROPERTIES = ("", "label", "preflabel", "hasexactsynonym")
+LEAST_CONFIDENCE = 0.9
+
+LEADING_COMMENTS = re.compile(r'\A(?:(?:"?#.*|[\s,;]*?)\n)+')
+HEADER_WORDS = re.compile(
+    r"(?:\w+[ _])?(?:names?|terms?|synonyms?|alias(?:es)?|label|abbreviation)(?:[ _]\w+)?|a|b|en|zh|english|chinese"
+    r"|source|target|preferred|\w{0,4}(?:名称|术语|同义词|别名|缩写)|中文名?|英文名?|标准名",
+    re.IGNORECASE,
+)
+PLACEHOLDERS = ["", "-", "—", "/", "?", "n/a", "#n/a", "null", "none", "nan", "无", "暂无"]
+
+
+def read_terminology(path: Path) -> pd.DataFrame:
+    """Rows of a, b, relation (same, similar or different) and origin, from a file, a folder or a zip."""
+    tables = [_read_grid(grid) for file in find_files(path) for grid in _grids(file)]
+    if not sum(map(len, tables)):
+        raise InputError(f"{path} holds no pair of names. Give SSSOM, Babelon or a table of two columns.")
+    return pd.concat(tables, ignore_index=True)
+
+
+def _grids(file: File) -> list[Grid]:
+    """SSSOM starts with a YAML block of any length behind `#`. Blank lines take its place, so row numbers hold."""
+    if file.suffix in WORKBOOK_SUFFIXES:
+        return [Grid(grid.label, grid.cells[~grid.cells[0].str.startswith("#")]) for grid in read_grids(file)]
+    text = LEADING_COMMENTS.sub(lambda block: "\n" * block[0].count("\n"), read_text(file))
+    return [Grid(file.label, tidy(split_cells(text, file.label, None)))] if text.strip() else []
+
+
+def _read_grid(grid: Grid) -> pd.DataFrame:
+    top = {cell.casefold() for cell in grid.cells.head(HEADER_SEARCH_ROWS).to_numpy().ravel()}
+    if set(BABELON_COLUMNS) <= top:
+        pairs = _read_babelon(grid.table(BABELON_COLUMNS))
+    elif required := next((columns for columns in SSSOM_COLUMNS if set(columns) <= top), None):
+        pairs = _read_sssom(grid.table(required), grid.label)
+    else:
+        pairs = _read_two_columns(grid)
+    pairs = pairs[_is_name(pairs["a"]) & _is_name(pairs["b"]) & pairs["relation"].notna()]
+    return pairs.assign(origin=[f"{grid.label} row {number}" for number in pairs.index])[COLUMNS].astype("str")
+
+
+def _read_sssom(table: pd.DataFrame, label: str) -> pd.DataFrame:
+    subjects, objects = _column(table, "subject_id"), _column(table, "object_id")
+    relation = _local_names(table["predicate_id"]).map(PREDICATES).where(objects != "sssom:NoTermFound")
+    negated = _column(table, "predicate_modifier") != ""
+    relation = relation.mask(negated, relation.map({SAME: DIFFERENT}))
+    stated = _column(table, "confidence")
+    confidence = pd.to_numeric(stated.str.replace(",", "."), errors="coerce")
+    if (unreadable := (stated != "") & ~confidence.between(0, 1)).any():
+        raise InputError(f"{label} row {unreadable.idxmax()}: confidence must be a number from 0 to 1, or empty.")
+    a, b = _column(table, "subject_label"), _column(table, "object_label")
+    pairs = pd.DataFrame({"a": a.mask(a == "", subjects), "b": b.mask(b == "", objects), "relation": relation})
+    pairs = _demote(pairs, confidence < LEAST_CONFIDENCE)
+    # A name matched with two entries of one other vocabulary is at most one of them.
+    vocabulary = objects.str.replace(r":.*", "", regex=True)
+    foreign = vocabulary != subjects.str.replace(r":.*", "", regex=True)
+    return _demote(pairs, foreign & _has_rivals(pairs, pairs["a"] + "\t" + vocabulary, pairs["b"]))
+
+
+def _read_babelon(table: pd.DataFrame) -> pd.DataFrame:
+    status = _column(table, "translation_status").str.upper()
+    table = table[
+        _local_names(_column(table, "predicate_id")).isin(TRANSLATED_PROPERTIES) & (status != "NOT_TRANSLATED")
+    ]
+    pairs = pd.DataFrame({"a": table["translation_value"], "b": table["source_value"], "relation": SAME})
+    exact = _column(table, "translation_precision").str.upper().isin(["", "EXACT"])
+    pairs = _demote(pairs, ~status[table.index].isin(["", "OFFICIAL"]) | ~exact)
+    subjects = _column(table, "subject_id")
+    return _demote(pairs, _has_rivals(pairs, pairs["a"], subjects.mask(subjects == "", pairs["b"])))
+
+
+def _read_two_columns(grid: Grid) -> pd.DataFrame:
+    body = grid.cells.loc[grid.first_full_row() :]
+    body = body.loc[:, (body != "").any()]
+    if body.shape[1] != 2:
+        raise InputError(
+            f"{grid.label} has {body.shape[1]} filled column(s), and no SSSOM or Babelon header. "
+            "Keep two columns: a name, and its synonyms with | between them."
+        )
+    if all(HEADER_WORDS.fullmatch(cell) for cell in body.iloc[0]):
+        body = body.iloc[1:]
+    pairs = body.set_axis(["a", "b"], axis="columns").assign(relation=SAME)
+    for column in "ab":
+        pairs = pairs.assign(**{column: pairs[column].str.split("|")}).explode(column)
+        pairs[column] = pairs[column].astype("str").str.strip()
+    pairs = pairs[_is_name(pairs["a"]) & _is_name(pairs["b"]) & (pairs["a"] != pairs["b"])]
+    # The column that repeats more holds the preferred names. A synonym under two of those is at most one of them.
+    if pairs["a"].nunique() <= pairs["b"].nunique():
+        pairs = pairs.rename(columns={"a": "b", "b": "a"})
+    return _demote(pairs, _has_rivals(pairs, pairs["a"], pairs["b"]))
+
+
+def _has_rivals(pairs: pd.DataFrame, names: pd.Series, meanings: pd.Series) -> pd.Series:
+    claimed = meanings.str.casefold().where(pairs["relation"] == SAME)
+    return claimed.groupby(names.str.casefold()).transform("nunique") > 1
+
+
+def _demote(pairs: pd.DataFrame, doubtful: pd.Series) -> pd.DataFrame:
+    return pairs.assign(relation=pairs["relation"].mask(doubtful & (pairs["relation"] == SAME), SIMILAR))
+
+
+def _is_name(cells: pd.Series) -> pd.Series:
+    return ~cells.str.casefold().isin(PLACEHOLDERS)
+
+
+def _column(table: pd.DataFrame, name: str) -> pd.Series:
+    return table[name] if name in table else pd.Series("", index=table.index, dtype="str")
+
+
+def _local_names(predicates: pd.Series) -> pd.Series:
+    return predicates.str.replace(r".*[:#/]", "", regex=True).str.casefold()
