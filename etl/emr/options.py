@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 class EmrOptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    dates: Literal["day-first", "month-first"] | None = Field(
+    dates: Literal["day-first", "month-first", "year-first"] | None = Field(
         None, description="How to read a date such as 03/04/2021, where the column leaves it open."
     )
     decimal: Literal["point", "comma"] | None = Field(
@@ -24,3 +24,4 @@ class EmrOptions(BaseModel):
         default_factory=list,
         description="ROLE=HEADER for a column of a plain table, such as patient=MRN. Repeatable.",
     )
+    encoding: str | None = Field(None, description="The text encoding, such as gbk, if it is not recognised.")

@@ -1,0 +1,28 @@
+"""What a format's reader hands over: rows in common columns, not yet cleaned, named or ordered."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+RAW_EVENT_COLUMNS = {
+    **dict.fromkeys(("patient", "kind", "system", "code", "name", "value", "unit"), "str"),
+    "time": "datetime64[us]",
+    "visit": "Int64",
+    # The source's own key, where the code and name come from a dictionary that a nightly file may come without.
+    "own_system": "str",
+    "own_code": "str",
+}
+
+
+@dataclass
+class Extract:
+    """Each list holds a table for each file. A table may leave out columns that it has nothing for."""
+
+    events: list[pd.DataFrame] = field(default_factory=list)
+    patients: list[pd.DataFrame] = field(default_factory=list)
+    context: list[pd.DataFrame] = field(default_factory=list)
+    # Columns `patient` and `text`: names, addresses and numbers, read only to be struck out of free text.
+    identities: list[pd.DataFrame] = field(default_factory=list)
+
+    def add_identities(self, patient: pd.Series, texts: list[pd.Series]) -> None:
+        self.identities += [pd.DataFrame({"patient": patient, "text": text}).drop_duplicates() for text in texts]

@@ -1,0 +1,56 @@
+"""Puts patients' rows in order, and counts once what several files repeat."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from etl.emr.frames import map_distinct
+from etl.emr.units import comparable_numbers
+from models.temporal.records import CONTEXT_COLUMNS, EVENT_COLUMNS, Records
+from support.errors import InputError
+
+
+def without_doubles(events: pd.DataFrame, part: np.ndarray) -> pd.DataFrame:
+    """Keep each event as often as the part (a file, or the store) that holds it most often. Earlier parts win."""
+    if len(np.unique(part)) < 2:
+        return events
+    item = map_distinct(
+        events.code.where(events.code != "", events.name), lambda text: text.casefold().replace(".", "")
+    )
+    identity = events[["patient", "kind", "time", "visit"]].assign(
+        item=item, value=map_distinct(events.value, _plain_value), unit=events.unit.str.lower()
+    )
+    same = identity.groupby(list(identity), sort=False, dropna=False).ngroup().to_numpy()
+    copies = pd.DataFrame({"same": same, "part": part})
+    copies["copy"] = copies.groupby(["same", "part"], sort=False).cumcount()
+    return events[~copies.duplicated(["same", "copy"]).to_numpy()]
+
+
+def _plain_value(value: str) -> str:
+    """A spreadsheet saves 7.0 as 7, and 7,20 as 7.2."""
+    return re.sub(r"(\.\d*?)0+$", r"\1", value.replace(",", ".").replace(" ", "").casefold()).rstrip(".")
+
+
+def arrange(patients: pd.DataFrame, events: pd.DataFrame, context: pd.DataFrame) -> Records:
+    """Sort and number each history, where undated rows come first, and make its numbers comparable."""
+    when = pd.concat([table[["patient", "time", "visit"]] for table in (events, context)], ignore_index=True)
+    person = pd.factorize(when.patient, sort=True)[0]
+    dated, numbered = when.time.notna().to_numpy(), when.visit.notna().to_numpy()
+    if mixed := len(np.intersect1d(person[dated], person[numbered])):
+        raise InputError(
+            f"{mixed:,} of the patients would have both dated events and events with only a visit number, "
+            "which cannot be put in one order. Give dates for all of a patient's events, or for none."
+        )
+    times = when.time.to_numpy()
+    step = np.where(numbered, when.visit.fillna(0).to_numpy("int64"), times.astype("datetime64[D]").view("int64"))
+    rows = np.lexsort((times.view("int64"), step, person))
+    person, step = person[rows], step[rows]
+    starts = np.diff(person, prepend=-1) != 0
+    steps = np.cumsum(starts | (step != np.roll(step, 1)))
+    order = steps - np.maximum.accumulate(np.where(starts, steps, 0)) + 1
+    is_event = rows < len(events)
+    events = events.take(rows[is_event]).assign(order=order[is_event]).reset_index(drop=True)
+    context = context.take(rows[~is_event] - len(events)).assign(order=order[~is_event]).reset_index(drop=True)
+    events["number"] = comparable_numbers(events)
+    return Records(patients, events[list(EVENT_COLUMNS)], context[list(CONTEXT_COLUMNS)])

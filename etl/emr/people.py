@@ -1,0 +1,72 @@
+"""The little that is kept of a person: sex, and birth year or age band."""
+
+import re
+import unicodedata
+
+import pandas as pd
+
+from etl.emr.dates import MISSING, ORDERS, parse_date
+from etl.emr.frames import map_distinct, refuse_rows, stack
+from models.temporal.records import PATIENT_COLUMNS
+from support.errors import InputError
+from support.progress import log
+
+SEXES = {
+    **dict.fromkeys(("f", "female", "woman", "女", "女性"), "female"),
+    **dict.fromkeys(("m", "male", "man", "男", "男性"), "male"),
+}
+# Ids shared by two hospitals disagree on sex half the time. Clerical slips are rarer than this (3 in 16,773 in UCI).
+SLIPS_OF_SEX = 0.001
+OLDEST_BAND = 90  # the few who are older could be recognised by their age
+
+
+def read_sexes(cells: pd.Series) -> pd.Series:
+    return map_distinct(cells, lambda text: SEXES.get(text.casefold(), ""))
+
+
+def read_birth_years(cells: pd.Series, label: str) -> pd.Series:
+    years = map_distinct(cells, _birth_year, "Int64")
+    wrong = years.isna() & ~cells.str.lower().isin(MISSING)
+    refuse_rows(wrong, label, "the birth date cannot be read. Write its year in four digits.")
+    return years
+
+
+def _birth_year(text: str) -> int | None:
+    """A year in two digits is not read, since its century is open."""
+    text = text.removesuffix(".0")
+    if re.search(r"\d{4}", text):
+        for order in ORDERS:
+            if born := parse_date(text, order):
+                return born.year
+    return None
+
+
+def age_band(text: str) -> str:
+    """An age as its decade, "[50-60)". A band stays as it is."""
+    text = unicodedata.normalize("NFKC", text).lower()
+    if age := re.fullmatch(r"(\d{1,3})(?:\.\d+)?\s*(?:周?岁|y|yrs?|years?)?", text):
+        decade = min(int(age[1]) // 10 * 10, OLDEST_BAND)
+        return f"[{decade}-{decade + 10})"
+    return text if re.fullmatch(r"[\[(<>≥≤=]{0,2}\s*\d{1,3}\s*(?:[-–~,至]\s*\d{1,3})?\s*[\])+岁]?", text) else ""
+
+
+def one_row_each(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    """Join what the tables say of each patient. The oldest age band is the latest."""
+    rows = stack(tables, PATIENT_COLUMNS)
+    repeated = rows.patient[(rows.sex != "") & rows.duplicated(["patient", "sex"])].nunique()
+    rows = rows.drop_duplicates()
+    patients = rows[["patient"]].drop_duplicates().sort_values("patient", ignore_index=True)
+    for column, words, slips in (("sex", "sexes", repeated * SLIPS_OF_SEX), ("birth_year", "birth years", 0)):
+        given = rows.loc[rows[column].notna() & (rows[column].astype("str") != ""), ["patient", column]]
+        given = given.drop_duplicates()
+        if (count := given.patient[given.patient.duplicated()].nunique()) > slips:
+            raise InputError(
+                f"{count:,} of the patient ids would have two different {words}, so one id may stand for two people. "
+                "Give each hospital's ids a prefix, or correct the record (`mellitus forget` removes a stored patient)."
+            )
+        if count:
+            log.info("%d of the patients are recorded with two %s. The first is kept.", count, words)
+        patients = patients.merge(given.drop_duplicates("patient"), on="patient", how="left")
+    youngest = map_distinct(rows.age_band, lambda band: int([*re.findall(r"\d+", band), -1][0]), "int64")
+    bands = rows.assign(youngest=youngest).sort_values(["youngest", "age_band"]).drop_duplicates("patient", keep="last")
+    return patients.merge(bands[["patient", "age_band"]], on="patient").fillna({"sex": ""})
