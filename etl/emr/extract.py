@@ -24,5 +24,9 @@ class Extract:
     # Columns `patient` and `text`: names, addresses and numbers, read only to be struck out of free text.
     identities: list[pd.DataFrame] = field(default_factory=list)
 
+    @property
+    def empty(self) -> bool:
+        return all(table.empty for table in (*self.events, *self.patients))
+
     def add_identities(self, patient: pd.Series, texts: list[pd.Series]) -> None:
         self.identities += [pd.DataFrame({"patient": patient, "text": text}).drop_duplicates() for text in texts]

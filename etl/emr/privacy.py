@@ -49,12 +49,30 @@ CLINICAL_USE = r"(?!(?:'s?)?[ -](?:disease|syndrome|palsy|blood|cell|acting|dens
 NAME_AS_ID = (
     r"(?!(?i:patient|subject|case|person)|患者|病人|病例)(?:[A-Z][A-Za-z'.-]+(?:,? [A-Z][A-Za-z'.-]*)+|[一-鿿·]{2,4})"
 )
+SURNAMES = "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘于蒋蔡余杜叶程苏魏吕丁任沈姚卢姜崔钟谭陆汪范金石廖贾夏韦付方邹孟熊秦邱江尹薛段雷侯龙史陶黎贺顾毛郝龚邵万钱严"
+PERSON = re.compile(rf"[A-Z][a-z'.-]+(?:,? [A-Z][A-Za-z'.-]*){{1,2}}|[{SURNAMES}]\w\w?")
 NUMBER_AS_ID = r"\d{6}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dXx]|\d{3}-\d\d-\d{4}|\S+@\S+\.\w+"
 LONGEST_NAME, LONGEST_VALUE, LONGEST_ID = 1000, 80, 200
 
 
 def is_personal(label: str) -> bool:
     return bool(PERSONAL.search(re.sub(r"[\W_]+", " ", label.casefold()).strip()))
+
+
+def holds_people(names: pd.Series, patients: pd.Series, codes: pd.Series) -> bool:
+    """Whether a column of names follows the patient rather than the event's code."""
+    given = names != ""
+    names, patients, codes = names[given], patients[given], codes[given]
+    if names.empty:
+        return False
+    per_patient, per_code = (names.groupby(keys).nunique().mean() for keys in (patients, codes))
+    if (codes != "").all():
+        varied = codes.groupby(patients).nunique().mean()
+        if per_patient < max(per_code, varied):
+            return bool(per_patient < varied or per_patient < 1.1)
+        return per_patient == 1 and all(PERSON.fullmatch(name) for name in names.unique())
+    distinct = names.unique()
+    return per_patient == 1 and len(distinct) == patients.nunique() > 2 and all(map(PERSON.fullmatch, distinct))
 
 
 def check_ids(ids: pd.Series) -> None:

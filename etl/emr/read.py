@@ -3,23 +3,35 @@
 from pathlib import Path
 
 from etl.emr.assemble import assemble
-from etl.emr.extract import Extract
-from etl.emr.formats import uci
+from etl.emr.formats import fhir, meds, mimic, omop, plain, synthea, uci
 from etl.emr.formats.tables import Tables
 from etl.emr.options import EmrOptions
-from etl.files.paths import File, find_files
+from etl.files.paths import find_files
 from models.temporal.records import Records
 from support.errors import InputError
+
+# A format's name, the tables that it is known by, and its reader.
+TABLE_FORMATS = (
+    ("UCI Diabetes-130", uci.TABLES, uci.read_uci),
+    ("MIMIC-IV", mimic.TABLES, mimic.read_mimic),
+    ("OMOP CDM", omop.TABLES, omop.read_omop),
+    ("Synthea CSV", synthea.TABLES, synthea.read_synthea),
+)
 
 
 def read_emr(path: Path, options: EmrOptions) -> tuple[str, Records]:
     """The format's name, and the records."""
-    name, extract = _extract(find_files(path, options.encoding, private=True), options)
-    return name, assemble(extract)
-
-
-def _extract(files: list[File], options: EmrOptions) -> tuple[str, Extract]:
+    files = find_files(path, options.encoding, private=True)
     tables = Tables(files)
-    if tables.files(uci.STAYS):
-        return "UCI Diabetes-130", uci.read_uci(tables, options)
-    raise InputError("These are not patient records in a known format.")
+    found = {name: read(tables, options) for name, known, read in TABLE_FORMATS if any(map(tables.files, known))}
+    found |= {"FHIR R4": fhir.read_fhir(files), "MEDS": meds.read_meds(files)}
+    found = {name: extract for name, extract in found.items() if not extract.empty}
+    if len(found) > 1:
+        raise InputError(f"The folder mixes formats ({', '.join(found)}). Load each by itself.")
+    name, extract = found.popitem() if found else ("event table", plain.read_plain(files, options))
+    if extract.empty:
+        raise InputError(
+            "No patient records were found. Give an event table with columns for patient, date, kind and code or name "
+            "(--columns patient=HEADER names one), or UCI Diabetes-130, MIMIC-IV, Synthea CSV, FHIR R4, OMOP CDM or MEDS."
+        )
+    return name, assemble(extract)

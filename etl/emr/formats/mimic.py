@@ -1,0 +1,79 @@
+"""The hosp module of MIMIC-IV."""
+
+import pandas as pd
+
+from etl.emr.dates import read_dates
+from etl.emr.extract import Extract
+from etl.emr.formats.tables import Table, Tables
+from etl.emr.frames import first_filled, look_up, refuse_rows
+from etl.emr.options import EmrOptions
+from etl.emr.people import read_sexes
+
+PATIENTS = Table("patients", "subject_id gender anchor_age anchor_year")
+ADMISSIONS = Table("admissions", "hadm_id dischtime")
+DIAGNOSES = Table("diagnoses_icd", "subject_id hadm_id icd_code icd_version", "chartdate procedures")
+DIAGNOSIS_NAMES = Table("d_icd_diagnoses", "icd_code icd_version long_title", "procedures")
+LABS = Table("labevents", "subject_id itemid charttime value valuenum valueuom", "stay_id")
+LAB_NAMES = Table("d_labitems", "itemid label fluid")
+PRESCRIPTIONS = Table("prescriptions", "subject_id starttime drug")
+MEASURES = Table("omr", "subject_id chartdate result_name result_value")
+TABLES = (PATIENTS, DIAGNOSES, LABS, PRESCRIPTIONS, MEASURES)
+MASKED = "___"
+
+
+def read_mimic(tables: Tables, options: EmrOptions) -> Extract:
+    extract = Extract()
+    for rows, label in tables.each(PATIENTS):
+        whole = rows.anchor_year.str.fullmatch(r"\d{4}") & rows.anchor_age.str.fullmatch(r"\d{1,3}")
+        refuse_rows(~whole, label, "anchor_year and anchor_age must be whole numbers.")
+        born = rows.anchor_year.astype("int64") - rows.anchor_age.astype("int64")
+        extract.patients.append(
+            pd.DataFrame({"patient": rows.subject_id, "sex": read_sexes(rows.gender), "birth_year": born})
+        )
+    for table, events_of in ((DIAGNOSES, _diagnoses), (LABS, _labs), (PRESCRIPTIONS, _drugs), (MEASURES, _measures)):
+        for rows, label in tables.each(table):
+            events = events_of(rows, label, tables)
+            time = read_dates(events.time, label, options.dates)
+            extract.events.append(events.assign(patient=rows.subject_id, time=time))
+    return extract
+
+
+def _diagnoses(rows: pd.DataFrame, label: str, tables: Tables) -> pd.DataFrame:
+    """Codes are assigned from the notes once the stay is over, so they take its discharge time."""
+    time = look_up(rows.hadm_id, tables.whole(ADMISSIONS), "hadm_id", "dischtime")
+    refuse_rows(time == "", label, "the diagnosis cannot be dated. Add the admissions table with its stay.")
+    names = tables.whole(DIAGNOSIS_NAMES)
+    names["key"] = names.icd_version + ":" + names.icd_code
+    name = look_up(rows.icd_version + ":" + rows.icd_code, names, "key", "long_title")
+    system = "ICD" + rows.icd_version + "CM"
+    return pd.DataFrame({"kind": "DIAGNOSED", "time": time, "system": system, "code": rows.icd_code, "name": name})
+
+
+def _labs(rows: pd.DataFrame, label: str, tables: Tables) -> pd.DataFrame:
+    names = tables.whole(LAB_NAMES)
+    # The label "Glucose" serves for both blood and urine.
+    clear = [
+        fluid == "Blood" or fluid.lower() in name.lower() for name, fluid in zip(names.label, names.fluid, strict=True)
+    ]
+    names["name"] = names.label.where(pd.Series(clear, dtype=bool), names.label + ", " + names.fluid)
+    value = rows.value.mask(rows.value.isin(("", MASKED)), rows.valuenum)
+    name = look_up(rows.itemid, names, "itemid", "name")
+    events = pd.DataFrame(
+        {"kind": "TESTED", "time": rows.charttime, "name": name, "value": value, "unit": rows.valueuom}
+    )
+    return events.assign(own_system="MIMIC", own_code=rows.itemid)
+
+
+def _drugs(rows: pd.DataFrame, label: str, tables: Tables) -> pd.DataFrame:
+    dose, unit = first_filled(rows, "dose_val_rx").str.replace(",", ""), first_filled(rows, "dose_unit_rx")
+    time = first_filled(rows, "starttime", "stoptime")
+    events = pd.DataFrame({"kind": "TOOK", "time": time, "name": rows.drug, "value": dose, "unit": unit})
+    return events[first_filled(rows, "drug_type") != "BASE"]  # a BASE row is the bag or fluid that carries a drug
+
+
+def _measures(rows: pd.DataFrame, label: str, tables: Tables) -> pd.DataFrame:
+    unit = rows.result_name.str.extract(r"\((Lbs|Inches|kg/m2)\)$")[0].fillna("")
+    name = rows.result_name.str.replace(r" \((?:Lbs|Inches|kg/m2)\)$", "", regex=True)
+    return pd.DataFrame(
+        {"kind": "TESTED", "time": rows.chartdate, "name": name, "value": rows.result_value, "unit": unit}
+    )

@@ -1,0 +1,43 @@
+"""Synthea's CSV export."""
+
+import pandas as pd
+
+from etl.emr.dates import read_dates
+from etl.emr.extract import Extract
+from etl.emr.formats.tables import Table, Tables
+from etl.emr.frames import first_filled
+from etl.emr.options import EmrOptions
+from etl.emr.people import read_birth_years, read_sexes
+
+PATIENTS = Table("patients", "id birthdate deathdate gender")
+CONDITIONS = Table(
+    "conditions", "start stop patient encounter code description", "base_cost reasoncode udi reaction1 allergies kind"
+)
+MEDICATIONS = Table("medications", "start patient encounter code description dispenses")
+OBSERVATIONS = Table("observations", "date patient encounter code description value units type")
+TABLES = (CONDITIONS, MEDICATIONS, OBSERVATIONS, PATIENTS)
+# Synthea works these out for the whole simulated life. Nobody measured them.
+NOT_TESTS = ("DALY", "QALY", "QOLS")
+
+
+def read_synthea(tables: Tables, options: EmrOptions) -> Extract:
+    extract = Extract()
+    for rows, label in tables.each(PATIENTS):
+        born = read_birth_years(rows.birthdate, label)
+        extract.patients.append(pd.DataFrame({"patient": rows.id, "sex": read_sexes(rows.gender), "birth_year": born}))
+    for table, kind, system in (
+        (CONDITIONS, "DIAGNOSED", "SNOMED"),
+        (MEDICATIONS, "TOOK", "RXNORM"),
+        (OBSERVATIONS, "TESTED", ""),
+    ):
+        for rows, label in tables.each(table):
+            events = rows[["patient", "code"]].assign(
+                kind=kind,
+                time=read_dates(first_filled(rows, "start", "date"), label, options.dates),
+                system=first_filled(rows, "system").replace("", system),
+                name=rows.description,
+                value=first_filled(rows, "value"),
+                unit=first_filled(rows, "units"),
+            )
+            extract.events.append(events[~rows.code.isin(NOT_TESTS)])
+    return extract
