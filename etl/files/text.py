@@ -1,6 +1,5 @@
 """A file as text or JSON."""
 
-import codecs
 import json
 import re
 from collections.abc import Iterator
@@ -14,25 +13,44 @@ JSON_SUFFIXES = (".json", *JSON_LINES_SUFFIXES)
 # One JSON value never holds this, since a comma would stand between.
 SECOND_VALUE = re.compile(r"[\]}][ \t\r]*\n\s*[\[{]")
 # GB 18030 holds all of GBK, and code page 950 all of Big5.
-ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp950", "cp1252"]
+ENCODINGS = ["utf_16", "gb18030", "cp950", "cp1252"]
+SUGGESTED = "utf-8, utf-16, gbk, big5 or cp1252"
+# A few letters can read well in two encodings. charset-normalizer's measure of disorder must set one apart.
+CLEAR_LEAD = 0.02
+MISREAD_UTF_8 = re.compile("[ÂÃ][\xa0-\xbf]|â€")
+BINARY = re.compile(rb"\A(PK\x03\x04|%PDF-|\xd0\xcf\x11\xe0|\x89PNG|\xff\xd8\xff|PAR1)|\x00{4}")
 
 
 def read_text(file: File) -> str:
-    content = file.read()
+    chunks = file.chunks()
+    start = next(chunks, b"")
+    if BINARY.search(start):
+        raise InputError(f"{file.label} is not text. Save it as CSV, TSV, JSON or xlsx, with the matching suffix.")
+    content = b"".join([start, *chunks])
     try:
         text = content.decode(file.encoding or "utf-8")
     except LookupError:
-        raise InputError(f"--encoding {file.encoding} is unknown. Try utf-8, utf-16, gbk, big5 or cp1252.") from None
+        raise InputError(f"--encoding {file.encoding} is unknown. Try {SUGGESTED}.") from None
     except UnicodeError:
-        from charset_normalizer import from_bytes
-
-        match = None if file.encoding else from_bytes(content, cp_isolation=ENCODINGS).best()
-        if match is None:
-            raise InputError(f"{file.label} is not text in a known encoding. Name it with --encoding.") from None
-        text = str(match)
+        if file.encoding:
+            raise InputError(f"{file.label} is cut off, or is not in {file.encoding}. Check --encoding.") from None
+        text = _decode_other(content, file.label)
     if "\0" in text:
-        raise InputError(f"{file.label} is not text.")
-    return text.removeprefix(codecs.BOM_UTF8.decode())
+        raise InputError(f"{file.label} holds NUL characters. If it is UTF-16, give --encoding utf-16-le.")
+    return text.removeprefix("\ufeff")
+
+
+def _decode_other(content: bytes, label: str) -> str:
+    from charset_normalizer import from_bytes
+
+    best, *others = [*from_bytes(content, cp_isolation=ENCODINGS)] or [None]
+    if best is None or MISREAD_UTF_8.search(str(best)):
+        raise InputError(
+            f"{label} is cut off, mixes encodings or is not text. If it is sound, give --encoding ({SUGGESTED})."
+        )
+    if rivals := [other.encoding for other in others if other.chaos < best.chaos + CLEAR_LEAD]:
+        raise InputError(f"{label} could be in {' or '.join([best.encoding, *rivals])}. Say which with --encoding.")
+    return str(best)
 
 
 def read_json(file: File, numbers_as_text: bool = False) -> Any:

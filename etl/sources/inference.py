@@ -17,12 +17,17 @@ MINED_VERBS = 20
 
 
 def types_by_ending(names: "pd.Series[str]", layer: ConceptLayer) -> "pd.Series[str]":
-    """The type that each name's ending suggests, or ""."""
+    """The type that each name's longest known ending suggests, or ""."""
+    meanings = {ending.lower(): kind for kind in layer.types for ending in layer.concepts[kind].endings}
     codes, distinct = pd.factorize(names)
+    lower = distinct.str.lower()
     types = pd.Series("", index=range(len(distinct)), dtype="str")
-    for kind in layer.types:
-        if endings := layer.concepts[kind].endings:
-            types = types.mask(distinct.str.contains(f"(?i)(?:{'|'.join(map(re.escape, endings))})$"), kind)
+    candidates = np.flatnonzero(lower.str.contains(f"(?:{'|'.join(map(re.escape, meanings))})$"))
+    lengths = sorted(set(map(len, meanings)), reverse=True)
+    types.iloc[candidates] = [
+        next((meanings[name[-length:]] for length in lengths if name[-length:] in meanings), "")
+        for name in lower[candidates].tolist()
+    ]
     return types.take(codes).set_axis(names.index)
 
 
@@ -57,23 +62,20 @@ def infer_types(
     score[known[known >= 0], types.get_indexer(pd.Index(declared["type"]))[known >= 0]] |= DECLARED
     told[known[known >= 0]] = True
 
-    chosen = np.zeros(len(ends), np.intp)
-    best = score.argmax(axis=1)
-    for rows, columns, telling in roles:
+    # Where only loose relations mention a name, its ending must tell, and one of them must allow that type.
+    overall = np.where(told, score.argmax(axis=1), types.get_loc(UNKNOWN_TYPE))
+    for rows, columns, _ in roles:
         here = codes[rows]
+        suggested = here[~told[here] & np.isin(ending[here], columns)]
+        overall[suggested] = ending[suggested]
+    chosen = overall[codes]
+    for rows, columns, telling in roles:
         if telling:
-            inverse, distinct = pd.factorize(here)
+            inverse, distinct = pd.factorize(codes[rows])
             candidates = score[distinct]
             candidates[:, columns] += FITS_THIS_ROLE
             chosen[rows] = candidates.argmax(axis=1)[inverse]
-        else:
-            chosen[rows] = np.where(told[here], best[here], -1)
-            by_ending = ~told[here] & np.isin(ending[here], columns)
-            best[here[by_ending]] = ending[here[by_ending]]
-            score[here[by_ending], ending[here[by_ending]]] += FITS_A_ROLE
-    # A name that only loose relations mention has one type throughout: its ending's if any of them allows that.
-    untold = np.where(score.max(axis=1) >= FITS_A_ROLE, best, 0)
-    return pd.Series(types.take(np.where(chosen < 0, untold[codes], chosen)), index=ends.index)
+    return pd.Series(types.take(chosen), index=ends.index)
 
 
 def _tradition_of(score: npt.NDArray[np.int32], traditions: npt.NDArray[np.str_]) -> str:

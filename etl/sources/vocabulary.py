@@ -57,6 +57,11 @@ class Vocabulary:
         domain, range_ = self.ends(relation)
         return head_type in ("", *domain) and tail_type in ("", *range_)
 
+    def relations_between(self, head_type: str, tail_type: str) -> list[str]:
+        """The relations, loose ones aside, that may lead from one type to the other."""
+        usable = (name for name in self.layer.relations if name not in RESERVED_RELATIONS and not self.is_loose(name))
+        return [name for name in usable if head_type and tail_type and self.joins(name, head_type, tail_type)]
+
     def is_loose(self, relation: str) -> bool:
         """Whether a relation says too little to give types, as "affects" does: it allows whole branches of concepts."""
         definition = self.layer.relations.get(relation)

@@ -79,9 +79,9 @@ def _columns(layout: Layout, vocabulary: Vocabulary) -> list[Column]:
 def _subject(columns: list[Column], vocabulary: Vocabulary) -> Column:
     """The column that the row is about: its syndrome, or else the one that is related to most others."""
 
-    def reach(column: Column) -> tuple[bool, int, bool]:
-        links = [_link(column, other, vocabulary) for other in columns if other != column]
-        return column.type == "Syndrome", sum(link is not None for link in links), bool(column.type)
+    def reach(column: Column) -> tuple[bool, int, int, bool]:
+        links = [link for other in columns if other != column and (link := _link(column, other, vocabulary))]
+        return column.type == "Syndrome", len(links), sum(link.head == column for link in links), bool(column.type)
 
     return max(columns, key=reach)
 
@@ -108,11 +108,7 @@ def _link(first: Column, second: Column, vocabulary: Vocabulary) -> Link | None:
     for head, tail in both_ways:
         for word in (tail.header, tail.type):
             relation, turned = vocabulary.known_relation(word) or ("", False)
-            if (
-                not relation
-                or not head.type
-                or (vocabulary.is_loose(relation) and vocabulary.known_type(word) == "Gene")
-            ):
+            if not relation or not head.type or (tail.type and vocabulary.is_loose(relation) and tail.type != "Cause"):
                 continue
             allowed_heads, allowed_tails = vocabulary.ends(relation)[:: -1 if turned else 1]
             if head.type in allowed_heads and tail.type in ("", *allowed_tails):
@@ -121,10 +117,8 @@ def _link(first: Column, second: Column, vocabulary: Vocabulary) -> Link | None:
                 return Link(head, word, replace(tail, type=allowed_tails[0]))
     fitting = [
         Link(head, relation, tail)
-        for relation in vocabulary.layer.relations
         for head, tail in both_ways
-        if head.type and tail.type and vocabulary.known_relation(relation) and not vocabulary.is_loose(relation)
-        if vocabulary.joins(relation, head.type, tail.type)
+        for relation in vocabulary.relations_between(head.type, tail.type)
     ]
     return fitting[0] if len(fitting) == 1 else None
 
