@@ -4,6 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from models.embedding.recipes import Preset
+
 ModelName = Literal[
     "ranker",
     "tuck-kgc",
@@ -30,7 +32,7 @@ class CompletionSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     model: ModelName = Field("ranker", description="The ranker over Tuck-KGC and graph features, or one embedding.")
-    preset: Literal["default", "paper"] = Field("default", description="'paper' is Tuck-KGC's published recipe.")
+    preset: Preset = Field("default", description="'paper' is Tuck-KGC's published recipe.")
     seed: int = Field(0, ge=0, lt=2**31, description="Seeds the held-out split and the training.")
     device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$", description="auto, cpu, cuda or cuda:N.")
     epochs: int | None = Field(
@@ -39,7 +41,7 @@ class CompletionSettings(BaseModel):
     dimension: int | None = Field(
         None, ge=2, le=4096, description="Width of an entity's vector; unset, the model's own."
     )
-    per_entity: int = Field(50, ge=1, description="Most predictions that one entity takes part in.")
+    per_entity: int = Field(200, ge=1, description="Most predictions that one entity takes part in.")
     per_relation: int = Field(2000, ge=1, description="Most predictions of one relation.")
     per_pair: int = Field(2, ge=1, description="Most relations predicted between the same two entities.")
     novel_share: float = Field(0.5, ge=0, le=1, description="Share kept for pairs that no fact joins yet.")

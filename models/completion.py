@@ -1,0 +1,139 @@
+"""One run of completion: train, measure on held-out facts, learn from all facts, and choose what to publish."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from models.embedding.device import choose_device, is_leader
+from models.embedding.model import Embedding
+from models.embedding.recipes import Recipe, recipe_for
+from models.embedding.trainer import train
+from models.embedding.warm import WarmStart
+from models.evaluation import ScoreFunction, rank, summarise
+from models.graph import Graph, Ids
+from models.knowledge import Knowledge
+from models.ranking.calibration import calibrate
+from models.ranking.evidence import Evidence
+from models.ranking.features import Features
+from models.ranking.held_out import TEST, TRAINING, VALIDATION, lots
+from models.ranking.links import Links
+from models.ranking.nights import begin, learning_settings
+from models.ranking.predictions import predictions_table
+from models.ranking.proposals import scores_of
+from models.ranking.ranker import Ranker
+from models.ranking.selection import candidates, choose
+from models.ranking.similarity import Names
+from models.ranking.snapshot import EMBEDDING, RANKER, TRAINING_EMBEDDING, Description, proposer_of
+from models.ranking.vocabulary import Vocabulary
+from models.settings import CompletionSettings
+from support.errors import TooLittleData
+from support.progress import log
+
+FEWEST_FACTS = 50
+MOST_TESTED = 5_000
+
+
+def recipe_of(settings: CompletionSettings, device: str) -> Recipe:
+    """The recipe of the chosen embedding, or of the one under the ranker."""
+    model = "tuck-kgc" if settings.model == "ranker" else settings.model
+    return recipe_for(model, settings.preset, device, settings.epochs, settings.dimension)
+
+
+def complete(knowledge: Knowledge, settings: CompletionSettings, folder: Path, previous: Path | None) -> dict[str, Any]:
+    """Write a model snapshot and `predictions.parquet` to `folder`, and return the held-out metrics.
+
+    Under torchrun only the leading process does so; the others help to train the embedding and return nothing.
+    """
+    if len(knowledge.facts) < FEWEST_FACTS:
+        raise TooLittleData(
+            f"The graph has {len(knowledge.facts)} facts, too few to learn from: completion needs at least "
+            f"{FEWEST_FACTS}. Load more sources."
+        )
+    vocabulary = Vocabulary(knowledge)
+    split, inherited = begin(vocabulary, settings, previous)
+    if inherited:
+        vocabulary.use_kinds(inherited.description.kinds)
+    training, validation, test = (vocabulary.triples[split.parts == part] for part in (TRAINING, VALIDATION, TEST))
+    log.info("Learning from %d facts, %s", len(vocabulary.triples), "warm" if inherited else "from the start")
+
+    folder.mkdir(parents=True, exist_ok=True)
+    warm = inherited.embedding if inherited else None
+    embedding = _embedding(vocabulary.graph(training), settings, warm, folder / TRAINING_EMBEDDING)
+    refit = WarmStart(embedding, np.arange(len(vocabulary.entities)))
+    final_embedding = _embedding(vocabulary.graph(vocabulary.triples), settings, refit, folder / EMBEDDING)
+    if not is_leader():
+        return {}
+
+    names = Names(vocabulary.universe.names)
+    features = Features(Links(vocabulary.universe, training), names)
+    ranker = inherited.ranker if inherited else None
+    if settings.model == "ranker":
+        ranker = ranker or Ranker.fit(features, embedding, validation, settings.seed)
+        ranker.save(folder / RANKER)
+    proposer = proposer_of(vocabulary, features, embedding, ranker)
+    if inherited:
+        weights = np.array(inherited.description.calibration, np.float32)
+        reliability = inherited.description.metrics["calibration"]
+    else:
+        log.info("Calibrating the scores")
+        weights, reliability = calibrate(proposer, validation, test, settings)
+    score = proposer.chances if ranker else embedding.score
+    measured = _measure(vocabulary, score, embedding.graph, test, settings.seed, folder)
+    metrics = {"model": settings.model, "warm": bool(inherited), **measured, "calibration": reliability}
+
+    log.info("Choosing what to publish")
+    del proposer, features, score
+    features = Features(Links(vocabulary.universe, vocabulary.triples), names)
+    proposer = proposer_of(vocabulary, features, final_embedding, ranker)
+    triples, signals = candidates(proposer, settings)
+    scores = scores_of(signals, weights)
+    rows = choose(vocabulary, triples, scores, features.links.joining(triples) == 0, settings)
+    predictions = predictions_table(proposer, Evidence(vocabulary, features), triples[rows], scores[rows])
+    predictions.to_parquet(folder / "predictions.parquet")
+    split.ledger.save(folder)
+    changed = inherited.changed if inherited else 0.0
+    Description(
+        learning_settings(settings), vocabulary.kinds, vocabulary.tags, weights.tolist(), changed, metrics
+    ).save(folder)
+    return metrics
+
+
+def _embedding(graph: Graph, settings: CompletionSettings, warm: WarmStart | None, path: Path) -> Embedding:
+    """Train an embedding and save it, unless an interrupted run has left that very one."""
+    device = choose_device(settings.device)
+    recipe = recipe_of(settings, device)
+    if path.exists():
+        left = Embedding.load(path)
+        same_names = (left.graph.entities, left.graph.relations) == (graph.entities, graph.relations)
+        if left.recipe == recipe and same_names and np.array_equal(left.graph.triples, graph.triples):
+            return left
+    checkpoint = path.with_suffix(".checkpoint")
+    embedding = train(graph, recipe, seed=settings.seed, device=device, warm=warm, checkpoint=checkpoint)
+    if is_leader():
+        embedding.save(path)
+    return embedding
+
+
+def _measure(
+    vocabulary: Vocabulary, score: ScoreFunction, training: Graph, test: Ids, seed: int, folder: Path
+) -> dict[str, Any]:
+    """Rank the test facts by the model and by frequency, and write each one's result to `held_out.parquet`."""
+    log.info("Ranking held-out facts")
+    test = test[lots(vocabulary, test, seed).argsort()[:MOST_TESTED]]
+    known = vocabulary.universe.mirrored(vocabulary.triples)
+    ranks = rank(score, training, test, known)
+    frequency = rank(train(training, recipe_for("frequency")).score, training, test, known)
+    held_out = vocabulary.decode(test).assign(reciprocal_rank=(1 / ranks.overall).mean(axis=1))
+    held_out.to_parquet(folder / "held_out.parquet")
+    by_relation = [
+        {
+            "relation": relation,
+            "count": len(rows),
+            "mrr": summarise(ranks.overall[rows])["mrr"],
+            "frequency_mrr": summarise(frequency.overall[rows])["mrr"],
+        }
+        for relation, rows in held_out.groupby("relation").indices.items()
+    ]
+    overall = ranks.metrics()
+    return {"held_out": overall.pop("count"), **overall, "frequency": frequency.metrics(), "by_relation": by_relation}

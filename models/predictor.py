@@ -1,0 +1,110 @@
+"""Questions to a trained model about any entity or triple."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from models.embedding.model import Embedding
+from models.knowledge import Knowledge
+from models.ranking.evidence import Evidence
+from models.ranking.features import Features
+from models.ranking.kernels import Floats
+from models.ranking.links import Links
+from models.ranking.predictions import predictions_table
+from models.ranking.proposals import Proposer, scores_of
+from models.ranking.ranker import Ranker
+from models.ranking.similarity import Names
+from models.ranking.snapshot import EMBEDDING, RANKER, Description, proposer_of
+from models.ranking.vocabulary import Vocabulary
+from support.errors import InputError, MellitusError
+
+RESCORED = 300
+
+
+class Predictor:
+    """`knowledge` is the graph that the model in `folder` was trained on."""
+
+    def __init__(self, folder: Path, knowledge: Knowledge) -> None:
+        self._folder, self._knowledge = folder, knowledge
+        self._description = Description.load(folder)
+        self._weights = np.array(self._description.calibration, np.float32)
+        self._embedding = Embedding.load(folder / EMBEDDING)
+        self._vocabulary = Vocabulary(knowledge)
+        self._vocabulary.use_kinds(self._description.kinds)
+        self._ids = pd.Index(self._vocabulary.entities["id"])
+        trained = self._embedding.graph
+        if (trained.entities, trained.relations) != (list(self._ids), list(self._vocabulary.relations.index)):
+            raise MellitusError(f"The model in {folder} was trained on another graph. Run `mellitus complete`.")
+
+    def predict(self, entity_id: str, relation: str | None, top: int) -> pd.DataFrame:
+        """The likeliest missing facts that have the entity at either end."""
+        entity, proposer = self._entity(entity_id), self._proposer
+        relations = np.flatnonzero(self._vocabulary.may_ask[:, entity])
+        if relation is not None:
+            relations = relations[relations % len(self._vocabulary.relations) == self._relation(relation)]
+        wanted = max(RESCORED, 3 * top)
+        found, chances = proposer.propose(np.full(len(relations), entity), relations, wanted, upward=False)
+        rough = chances * proposer.expected[found[:, 1], entity]
+        triples, chances = proposer.ask(found[np.argsort(-rough, kind="stable")[:wanted]])
+        scores = scores_of(proposer.signals(triples, chances), self._weights)
+        order = np.argsort(-scores, kind="stable")
+        others = pd.Series(triples[order, 0] + triples[order, 2] - entity)
+        order = order[others.groupby(others).cumcount() < self._description.settings["per_pair"]][:top]
+        return predictions_table(proposer, self._evidence, triples[order], scores[order])
+
+    def explain(self, head: str, relation: str, tail: str) -> dict[str, Any]:
+        """The triple's score, and its tail's rank among the entities that could be predicted for its head."""
+        triple = np.array([[self._entity(head), self._relation(relation), self._entity(tail)]])
+        vocabulary, proposer = self._vocabulary, self._proposer
+        answer = {"score": 0.0, "rank": None, "known": False, "novel": not proposer.links.joining(triple)[0]}
+        if triple[0, 1] < 0:
+            return answer | {"evidence": [f"No fact has the relation {relation}, so nothing was learned about it"]}
+        if proposer.links.holds(triple)[0]:
+            return answer | {"score": 1.0, "known": True, "evidence": ["This is a known fact"]}
+        if head == tail:
+            return answer | {"evidence": ["No fact joins an entity to itself"]}
+        if not vocabulary.fits_types(vocabulary.as_published(triple))[0]:
+            return answer | {"evidence": [f"{relation} cannot join entities of these types"]}
+        asked, chance = proposer.ask(triple)
+        tails = proposer.chances(triple[:, 0], triple[:, 1])[0]
+        rivals = tails[vocabulary.may_ask[vocabulary.universe.inverse[triple[0, 1]]]]
+        rejected = ["A reviewer rejected this, so it is not published"] if vocabulary.is_rejected(triple)[0] else []
+        return answer | {
+            "score": float(scores_of(proposer.signals(asked, chance), self._weights)[0]),
+            "rank": 1 + int((rivals > tails[triple[0, 2]]).sum()),
+            "evidence": [*rejected, *self._evidence.of(asked)[0]][:3],
+        }
+
+    def entity_vectors(self) -> Floats:
+        """[entity, dimension], in the order of the knowledge's entities."""
+        return self._embedding.entity_vectors()[self._ids.get_indexer(pd.Index(self._knowledge.entities["id"]))]
+
+    @cached_property
+    def _features(self) -> Features:
+        universe = self._vocabulary.universe
+        return Features(Links(universe, self._vocabulary.triples), Names(universe.names))
+
+    @cached_property
+    def _proposer(self) -> Proposer:
+        ranker = Ranker.load(self._folder / RANKER) if self._description.settings["model"] == "ranker" else None
+        return proposer_of(self._vocabulary, self._features, self._embedding, ranker)
+
+    @cached_property
+    def _evidence(self) -> Evidence:
+        return Evidence(self._vocabulary, self._features)
+
+    def _entity(self, entity_id: str) -> int:
+        if entity_id not in self._ids:
+            raise InputError(f"The model does not know {entity_id!r}. If it was loaded since, run `mellitus complete`.")
+        return int(self._ids.searchsorted(entity_id))
+
+    def _relation(self, relation: str) -> int:
+        """Its number, or -1 if no fact has it."""
+        if relation not in set(self._knowledge.relations["relation"]):
+            raise InputError(
+                f"The model knows no relation {relation!r}. It has: {', '.join(self._vocabulary.relations.index)}."
+            )
+        return int(self._vocabulary.relations.index.get_indexer(pd.Index([relation]))[0])

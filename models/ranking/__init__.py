@@ -1,0 +1,1 @@
+"""The default model: a ranker over graph features, names and an embedding, and what is published from it."""

@@ -1,0 +1,66 @@
+"""What one run takes over from the run before."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from models.embedding.model import Embedding
+from models.embedding.warm import WarmStart
+from models.ranking.held_out import TEST, TRAINING, VALIDATION, Ledger, Split, split_facts
+from models.ranking.ranker import Ranker
+from models.ranking.snapshot import RANKER, TRAINING_EMBEDDING, Description
+from models.ranking.vocabulary import Vocabulary
+from models.settings import CompletionSettings
+from support.errors import MellitusError
+from support.progress import log
+
+MOST_CHANGE = 0.25
+
+
+@dataclass(frozen=True)
+class Inheritance:
+    embedding: WarmStart
+    ranker: Ranker | None
+    description: Description
+    changed: float
+
+
+def begin(
+    vocabulary: Vocabulary, settings: CompletionSettings, previous: Path | None
+) -> tuple[Split, Inheritance | None]:
+    """Split the facts, keeping the previous run's parts, and take over its model where that is sound."""
+    fresh = split_facts(vocabulary, settings.seed, None)
+    if previous is None:
+        return fresh, None
+    try:
+        description, ledger = Description.load(previous), Ledger.load(previous)
+        embedding = Embedding.load(previous / TRAINING_EMBEDDING)
+        ranker = Ranker.load(previous / RANKER) if description.settings["model"] == "ranker" else None
+    except (MellitusError, OSError, ValueError) as error:
+        log.warning("Starting cold, since the previous model cannot be read: %s", error)
+        return fresh, None
+
+    split = split_facts(vocabulary, settings.seed, ledger)
+    starved = any(
+        2 * (split.parts == part).sum() < (fresh.parts == part).sum() for part in (TRAINING, VALIDATION, TEST)
+    )
+    if starved or description.settings["seed"] != settings.seed:
+        return fresh, None
+
+    earlier = embedding.graph
+    rows = np.where(split.earlier_groups < len(earlier.entities), split.earlier_groups, -1)
+    if description.settings != learning_settings(settings):
+        reason = "the settings changed"
+    elif earlier.relations != list(vocabulary.relations.index) or description.tags != vocabulary.tags:
+        reason = "a relation, type or source came or went"
+    elif (changed := description.changed + split.changed) > MOST_CHANGE:
+        reason = f"{changed:.0%} of the facts changed since the last cold start"
+    else:
+        return split, Inheritance(WarmStart(embedding, rows), ranker, description, changed)
+    log.info("Starting cold, since %s", reason)
+    return split, None
+
+
+def learning_settings(settings: CompletionSettings) -> dict[str, object]:
+    return settings.model_dump(exclude={"device"})

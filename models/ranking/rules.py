@@ -1,0 +1,141 @@
+"""Typed path rules: how often a path with these relations, in this order, ends at an answer of that relation."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from models.ranking.kernels import Floats, Ints, compiled, matrix_of, parts, spans
+from models.ranking.links import Links
+
+LONGEST = 4
+# A path is followed while a random walk would take it at least this often, which bounds the work for each entity.
+LEAST_CHANCE = 1e-4
+MOST_MINED_PATHS = 6_000_000
+MOST_CELLS = 8_000_000
+UNSEEN_FAILURES = 5
+CHUNK = 128
+
+
+class Paths(NamedTuple):
+    """Paths from some entities, grouped by start. A shape is a path's relations, as the digits of one number."""
+
+    starts: Ints  # where each entity's paths begin, and the last one's end
+    shapes: Ints
+    ends: Ints
+    chances: Floats
+    parents: Ints  # the same path without its last step
+
+
+class Rules:
+    """The shapes that most often lead to an answer, with their counts."""
+
+    def __init__(self, links: Links) -> None:
+        self.links = links
+        self.base = len(links.universe.inverse) + 1
+        shapes, cells = self._sample()
+        numbers, found = pd.factorize(shapes)
+        joined = cells >= 0
+        reached = matrix_of(np.ones(joined.sum()), numbers[joined], cells[joined], (len(found), links.pairs.nnz))
+        hits = reached @ links.pair_relations
+        support = hits.max(axis=1).toarray()
+        best = np.argsort(-support, kind="stable")[: min(MOST_CELLS // self.base, int((support >= 2).sum()))]
+        # The last column, which index -1 finds, is for the shapes that made no rule.
+        self.shapes = pd.Index(found[best])
+        self.tries = np.append(np.bincount(numbers)[best], 0).astype(np.float32)
+        self.hits = np.pad(hits[best].T.toarray(), ((0, 0), (0, 1)))
+        self.confidence = self.hits / (self.tries + UNSEEN_FAILURES)
+
+    def numbers(self, shapes: Ints) -> Ints:
+        """Each shape's column in `confidence`, or -1."""
+        return self.shapes.get_indexer(pd.Index(shapes))
+
+    def lengths(self, shapes: Ints) -> Ints:
+        return np.searchsorted(self.base ** np.arange(LONGEST), shapes, side="right")
+
+    def apply(self, entities: Ints, rows: Ints, relations: Ints) -> list[csr_array]:
+        """For the queries (entities[rows], relations), a matrix with a cell for each path that fits a rule.
+
+        There is one of confidences for each length of path, and a last one of confidences times chances.
+        """
+        paths = self.paths(entities)
+        rules = self.numbers(paths.shapes)
+        size = len(rows), self.links.universe.entity_count
+        lengths = self.lengths(paths.shapes)
+        wanted = [(lengths == length, False) for length in range(2, LONGEST + 1)] + [(True, True)]
+        matrices = []
+        for chosen, weighted in wanted:
+            kept = np.flatnonzero(chosen & (rules >= 0))
+            starts = np.searchsorted(kept, paths.starts)
+            places, queries = spans(starts[rows], starts[rows + 1])
+            places = kept[places]
+            values = self.confidence[relations[queries], rules[places]] * (paths.chances[places] if weighted else 1)
+            row_starts = np.append(0, np.cumsum(starts[rows + 1] - starts[rows])).astype(np.int32)
+            matrices.append(csr_array((values, paths.ends[places], row_starts), shape=size))
+        return matrices
+
+    def _sample(self) -> tuple[Ints, Ints]:
+        """The shape of each path from a sample of entities, and the cell of `pairs` that it spans, or -1."""
+        pairs = self.links.pairs
+        cells = csr_array((np.arange(1, pairs.nnz + 1), pairs.indices, pairs.indptr), shape=pairs.shape)
+        entities = np.random.default_rng(0).permutation(np.flatnonzero(self.links.degrees))
+        shapes: list[Ints] = []
+        spanned: list[Ints] = []
+        for first in range(0, len(entities), CHUNK):
+            chunk = entities[first : first + CHUNK]
+            paths = self.paths(chunk)
+            shapes.append(paths.shapes.copy())
+            spanned.append(np.repeat(np.arange(len(chunk)), np.diff(paths.starts)))
+            spanned[-1] = cells[chunk].toarray()[spanned[-1], paths.ends] - 1
+            if sum(map(len, shapes)) > MOST_MINED_PATHS:
+                break
+        return np.concatenate(shapes), np.concatenate(spanned)
+
+    def paths(self, entities: Ints) -> Paths:
+        links = self.links
+        room = len(entities) * (LONGEST * int(1 / LEAST_CHANCE) + 1)
+        starts = np.zeros(len(entities) + 1, np.int64)
+        shapes, ends, parents = np.empty(room, np.int64), np.empty(room, np.int32), np.empty(room, np.int32)
+        chances = np.empty(room, np.float32)
+        graph = links.first_query, links.query_relations, *parts(links.answers)[:2]
+        _walk(*graph, self.base, entities, starts, shapes, ends, chances, parents)
+        return Paths(starts, *(part[: starts[-1]] for part in (shapes, ends, chances, parents)))
+
+
+@compiled
+def _walk(
+    first_query: Ints,
+    query_relations: Ints,
+    first_answer: Ints,
+    answers: Ints,
+    base: int,
+    entities: Ints,
+    starts: Ints,
+    shapes: Ints,
+    ends: Ints,
+    chances: Floats,
+    parents: Ints,
+) -> None:
+    """List each entity's paths breadth first, beginning with the empty one. None visits an entity twice."""
+    count = 0
+    for row in range(len(entities)):
+        path = count
+        shapes[count], ends[count], chances[count], parents[count] = 0, entities[row], 1, -1
+        count += 1
+        while path < count and shapes[path] < base ** (LONGEST - 1):
+            first, stop = first_query[ends[path]], first_query[ends[path] + 1]
+            for query in range(first, stop if chances[path] >= LEAST_CHANCE * (stop - first) else first):
+                chance = chances[path] / ((stop - first) * (first_answer[query + 1] - first_answer[query]))
+                if chance < LEAST_CHANCE:
+                    continue
+                for cell in range(first_answer[query], first_answer[query + 1]):
+                    earlier = path
+                    while earlier >= 0 and ends[earlier] != answers[cell]:
+                        earlier = parents[earlier]
+                    if earlier < 0:
+                        shapes[count] = shapes[path] * base + query_relations[query] + 1
+                        ends[count], chances[count], parents[count] = answers[cell], chance, path
+                        count += 1
+            path += 1
+        starts[row + 1] = count

@@ -1,0 +1,63 @@
+"""Choosing what to publish."""
+
+from collections import Counter
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+
+from models.ranking.kernels import Flags, Floats, Ints
+from models.ranking.proposals import Proposer
+from models.ranking.vocabulary import Vocabulary
+from models.settings import CompletionSettings
+
+QUERIES_FOR_EACH_RELATION = 10
+KEPT_FOR_EACH_QUERY = 8
+RESERVED_SHARE = 0.25
+
+
+def candidates(proposer: Proposer, settings: CompletionSettings) -> tuple[Ints, Floats]:
+    """The triples worth considering, and their signals. Only a batch of queries' scores is held at a time."""
+    count = min(max(settings.max_predictions // 2, 10_000), len(proposer.vocabulary.triples) * 2)
+    queries = proposer.promising_queries(count, QUERIES_FOR_EACH_RELATION)
+    triples, chances = proposer.propose(*queries, KEPT_FOR_EACH_QUERY, upward=True)
+    return triples, proposer.signals(triples, chances)
+
+
+def choose(vocabulary: Vocabulary, triples: Ints, scores: Floats, novel: Flags, settings: CompletionSettings) -> Ints:
+    """The rows to publish, best first.
+
+    Within the limits, places go first to the best of each source and relation in turn, then to novel pairs until
+    they have their share, then to the best of the rest.
+    """
+    order = np.argsort(-scores, kind="stable")
+    order = order[scores[order] >= settings.min_score]
+    facts: list[list[int]] = vocabulary.universe.canonical(triples).tolist()
+    chosen: set[int] = set()
+    used: Counter[Hashable] = Counter()
+
+    def take(rows: Ints, most: int) -> None:
+        target = min(len(chosen) + most, settings.max_predictions)
+        for row in rows.tolist():
+            if len(chosen) >= target:
+                return
+            head, relation, tail = facts[row]
+            limits = {
+                head: settings.per_entity,
+                tail: settings.per_entity,
+                (relation,): settings.per_relation,
+                (min(head, tail), max(head, tail)): settings.per_pair,
+            }
+            if row not in chosen and all(used[key] < limit for key, limit in limits.items()):
+                chosen.add(row)
+                used.update(limits.keys())
+
+    table = pd.DataFrame({"relation": triples[order, 1] % len(vocabulary.relations)}, index=order)
+    table = table.assign(source=vocabulary.entities["sources"].to_numpy()[triples[order, 0]]).explode("source")
+    groups = table.groupby(["source", "relation"], dropna=False)
+    turns = groups.cumcount().to_numpy()
+    reserved = max(round(RESERVED_SHARE * min(settings.max_predictions, len(order))), groups.ngroups)
+    take(table.index.to_numpy()[turns.argsort(kind="stable")], reserved)
+    take(order[novel[order]], round(settings.novel_share * settings.max_predictions) - int(novel[list(chosen)].sum()))
+    take(order, settings.max_predictions)
+    return order[np.isin(order, list(chosen))]

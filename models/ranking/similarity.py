@@ -1,0 +1,62 @@
+"""Which entities are alike: by name, by neighbours, or by the queries that they answer."""
+
+import re
+import unicodedata
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from models.ranking.kernels import Floats, largest_of_product, matrix_of, scaled
+
+NEAREST = 24
+# A trait that more entities share says little about any two of them, and costs its count squared.
+COMMONEST_TRAIT = 1000
+WORDS = re.compile(r"[\u3400-\u9fff]+|\d+|[^\W\d_\u3400-\u9fff]+")
+STEM = 5
+
+
+def tokens(name: str) -> set[str]:
+    """Chinese gives its characters and their pairs; other words give themselves and their two ends."""
+    found = set()
+    for word in WORDS.findall(unicodedata.normalize("NFKC", name).casefold()):
+        if "\u3400" <= word[0] <= "\u9fff":
+            found.update(word, (word[start : start + 2] for start in range(len(word) - 1)))
+        else:
+            found.update((word, word[:STEM], word[-STEM:]))
+    return found
+
+
+def cosine_neighbours(traits: csr_array) -> csr_array:
+    """Each row's nearest rows, by the cosine of their traits weighted for rarity."""
+    weighted = scaled(traits, columns=_rarity(traits))
+    unit = scaled(weighted, rows=1 / np.sqrt((weighted * weighted).sum(axis=1) + 1e-9))
+    return largest_of_product(unit, _holders(unit), np.arange(unit.shape[0]), NEAREST)
+
+
+class Names:
+    """How much of one entity's name another's holds."""
+
+    def __init__(self, names: list[list[str]]) -> None:
+        by_entity = pd.Series([sorted(set().union(*map(tokens, spellings))) for spellings in names]).explode().dropna()
+        columns, vocabulary = pd.factorize(by_entity)
+        held = matrix_of(np.ones(len(columns)), by_entity.index.to_numpy(), columns, (len(names), len(vocabulary)))
+        weighted = scaled(held, columns=_rarity(held))
+        self.tokens = held
+        self.shares = scaled(weighted, rows=1 / (weighted.sum(axis=1) + 1e-9))
+        self.holders = _holders(held)
+        self.share_holders = _holders(self.shares)
+        self.neighbours = cosine_neighbours(held)
+
+
+def _rarity(traits: csr_array) -> Floats:
+    holders = np.bincount(traits.indices, minlength=traits.shape[1])
+    return np.asarray(np.log1p(traits.shape[0] / (holders + 1)), np.float32)
+
+
+def _holders(traits: csr_array) -> csr_array:
+    """The transpose, without the commonest traits."""
+    holders = traits.T.tocsr()
+    holders = scaled(holders, rows=(np.diff(holders.indptr) <= COMMONEST_TRAIT).astype(np.float32)).copy()
+    holders.eliminate_zeros()
+    return holders

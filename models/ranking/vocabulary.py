@@ -1,0 +1,101 @@
+"""Knowledge as numbers: its entities, relations and kinds, and which triples may be predicted."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from models.graph import Graph
+from models.knowledge import Knowledge
+from models.ranking.kernels import Flags, Ints
+from models.ranking.links import Universe
+from support.errors import InputError
+
+MOST_KINDS = 100
+MOST_RELATIONS = 1000
+
+
+def commonest_kinds(tags: Iterable[Iterable[str]]) -> list[list[str]]:
+    """A kind is a combination of tags, such as an entity's types and sources."""
+    counts = Counter(tuple(sorted(set(each))) for each in tags)
+    return [list(kind) for kind in sorted(counts, key=lambda kind: (-counts[kind], kind))[:MOST_KINDS]]
+
+
+def universe_of(
+    names: Iterable[Iterable[str]], tags: Iterable[Iterable[str]], kinds: Sequence[Sequence[str]], symmetric: Flags
+) -> Universe:
+    """Each entity takes the kind that is most like its own tags."""
+    if len(symmetric) > MOST_RELATIONS:
+        raise InputError(
+            f"The graph has {len(symmetric):,} relations, and completion takes {MOST_RELATIONS:,} at most. "
+            "Check that the relation column holds relation words, or map them to fewer relations."
+        )
+    held = [frozenset(each) for each in tags]
+    nearest = {each: min(range(len(kinds)), key=lambda kind: len(each ^ set(kinds[kind]))) for each in set(held)}
+    return Universe([list(each) for each in names], np.array([nearest[each] for each in held]), len(kinds), symmetric)
+
+
+class Vocabulary:
+    """Entities are numbered in the order of their ids, so nothing depends on the order of rows."""
+
+    def __init__(self, knowledge: Knowledge) -> None:
+        self.entities = entities = knowledge.entities.sort_values("id", ignore_index=True)
+        stated = Graph.from_facts(knowledge.facts, dict(zip(entities["id"], entities["types"], strict=True)))
+        self.relations = knowledge.relations.set_index("relation").loc[stated.relations]
+        self._tags = [
+            [*types, *(f"source {source}" for source in sources)]
+            for types, sources in zip(entities["types"], entities["sources"], strict=True)
+        ]
+        self.tags = sorted({tag for each in self._tags for tag in each})
+        self.use_kinds(commonest_kinds(self._tags))
+        self.triples = stated.with_triples(self.universe.canonical(stated.triples)).triples
+        self._stated = stated
+
+        def members(types: Iterable[str]) -> Flags:
+            return np.asarray(stated.types[:, pd.Index(stated.type_names).isin(list(types))].any(axis=1))
+
+        ends = [members(types) for end in ("domain", "range") for types in self.relations[end]]
+        self._in_domain = np.array(ends, bool).reshape(-1, len(entities))
+        rejected = stated.encode(knowledge.rejected)
+        self._rejected = self.universe.keys(self.universe.both_ways(rejected[(rejected >= 0).all(axis=1)]))
+
+        # [relation, entity]: whether the entity's types let it ask the relation, forward or backward.
+        self.may_ask = self._in_domain.copy()
+        symmetric = np.flatnonzero(self.universe.symmetric)
+        self.may_ask[symmetric] |= self.may_ask[symmetric + len(self.relations)]
+        self.may_ask[symmetric + len(self.relations)] = False
+
+    def use_kinds(self, kinds: list[list[str]]) -> None:
+        """A trained ranker knows kinds by their numbers, so they must stay as they were when it was fitted."""
+        names = map(_real_names, self.entities["names"], self.entities["terms"])
+        self.kinds = kinds
+        self.universe = universe_of(names, self._tags, kinds, self.relations["symmetric"].to_numpy(bool))
+
+    def graph(self, triples: Ints) -> Graph:
+        return self._stated.with_triples(self.universe.mirrored(triples))
+
+    def as_published(self, triples: Ints) -> Ints:
+        """Forward relations, and a symmetric one the way round that its domain and range allow."""
+        triples = self.universe.canonical(triples)
+        turned = self.universe.symmetric[triples[:, 1]] & ~self.fits_types(triples)
+        return np.where(turned[:, None], triples[:, ::-1], triples)
+
+    def fits_types(self, triples: Ints) -> Flags:
+        heads, relations, tails = triples.T
+        return np.asarray(self._in_domain[relations, heads] & self._in_domain[relations + len(self.relations), tails])
+
+    def is_rejected(self, triples: Ints) -> Flags:
+        return np.isin(self.universe.keys(triples), self._rejected)
+
+    def decode(self, triples: Ints) -> pd.DataFrame:
+        ids = self.entities["id"].array
+        relations = self.relations.index.array
+        return pd.DataFrame(
+            {"head": ids[triples[:, 0]], "relation": relations[triples[:, 1]], "tail": ids[triples[:, 2]]}
+        )
+
+
+def _real_names(names: Iterable[str], terms: Iterable[str]) -> list[str]:
+    """SDKG-11 loaded without its names has ids in their place, and alike ids mean nothing."""
+    return [name for name in names if f"sdkg:{name}" not in terms]
