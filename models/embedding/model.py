@@ -33,10 +33,13 @@ class Embedding:
 
     @torch.no_grad()
     def score(self, subjects: Ids, relations: Ids) -> NDArray[np.float32]:
-        """[query, entity]: the logit of every entity as the answer."""
+        """[query, entity]: the logit of every entity as the answer. A subject that is ruled out comes last."""
         queries = self._queries(subjects, relations)[:, None]
-        scores = self.scorer.match(queries, torch.tensor(relations, device=queries.device), self._vectors)
-        return scores[:, 0].numpy(force=True)
+        asked = torch.tensor(relations, device=queries.device)
+        scores = self.scorer.match(queries, asked, self._vectors)[:, 0]
+        own = torch.arange(len(subjects)), torch.tensor(subjects)
+        scores[own] = torch.where(self.scorer.irreflexive[asked], scores.amin(1) - 1, scores[own])
+        return scores.numpy(force=True)
 
     @torch.no_grad()
     def _queries(self, subjects: Ids, relations: Ids) -> torch.Tensor:

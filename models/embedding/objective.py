@@ -58,7 +58,7 @@ class Objective:
         gradient = logits.detach().float()
         cells = batch.rows * len(candidates) + columns
         if self.recipe.loss == "softmax":
-            self._softmax_gradient(gradient, batch, cells, self.stands_for[candidates])
+            self._softmax_gradient(gradient, batch, cells, candidates)
         else:
             self._binary_gradient(gradient, batch, cells)
         loss = KnownGradient.apply(logits, gradient.to(logits.dtype))
@@ -76,15 +76,23 @@ class Objective:
         candidates, places = torch.cat([answers, drawn]).unique(return_inverse=True)
         return candidates, places[: len(answers)]
 
-    def _softmax_gradient(self, logits: Tensor, batch: Batch, cells: Tensor, stands_for: Tensor) -> None:
-        smoothing, flat = self.recipe.smoothing, logits.view(-1)
+    def _softmax_gradient(self, logits: Tensor, batch: Batch, cells: Tensor, candidates: Tensor) -> None:
+        smoothing, flat, stands_for = self.recipe.smoothing, logits.view(-1), self.stands_for[candidates]
         if self.negatives:
             # A query's own answers are always there, so they stand for themselves alone.
             own = flat[cells]
             logits += stands_for.log()
             flat[cells] = own
+        columns = torch.searchsorted(candidates, batch.subjects).clamp(max=len(candidates) - 1)
+        ruled_out = ((candidates[columns] == batch.subjects) & self.scorer.irreflexive[batch.relations, None]).view(
+            -1, 1
+        )
+        columns = columns.view(-1, 1)
+        logits.scatter_(1, columns, logits.gather(1, columns).masked_fill(ruled_out, -torch.inf))
         torch.softmax(logits, 1, out=logits)
-        logits.sub_(stands_for * (smoothing / stands_for.sum())).mul_(batch.counts[:, None] * self.scale)
+        logits.addcmul_(smoothing / (stands_for.sum() - stands_for[columns] * ruled_out), stands_for, value=-1)
+        logits.scatter_(1, columns, logits.gather(1, columns).masked_fill(ruled_out, 0))
+        logits.mul_(batch.counts[:, None] * self.scale)
         flat.index_add_(0, cells, batch.weights, alpha=(smoothing - 1) * self.scale)
 
     def _binary_gradient(self, logits: Tensor, batch: Batch, cells: Tensor) -> None:

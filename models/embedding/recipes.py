@@ -17,16 +17,18 @@ class Recipe:
     relation_dimension: int = 16  # of the Tucker core
     channels: int = 2  # filters of a convolution, slices in NTN, bases in R-GCN
     initial_scale: float = 0.05
+    identity: float = 0.0  # weight of the identity matrix in every relation's first Tucker matrix
+    rule_out_subject: bool = True  # as its own answer, under relations where no fact has that
     input_dropout: float = 0.0
     core_dropout: float = 0.0
     output_dropout: float = 0.0
     n3: float = 0.0
     loss: Literal["softmax", "binary"] = "softmax"
     smoothing: float = 0.1
-    negatives: int = 256  # drawn for each batch, beside the batch's own answers; 0 scores every entity
-    epochs: int = 12
+    negatives: int = 128  # drawn for each batch, beside the batch's own answers; 0 scores every entity
+    epochs: int = 10
     min_steps: int = 300  # a small graph gets more epochs, to take this many steps
-    batch_size: int = 512
+    batch_size: int = 256
     block_size: int = 16  # queries that share a relation, and so its matrix
     learning_rate: float = 0.01
     decay: bool = True  # warm up, then fall to zero
@@ -36,8 +38,8 @@ class Recipe:
 RECIPES = {
     recipe.model: recipe
     for recipe in [
-        Recipe("tuck-kgc", input_dropout=0.4, output_dropout=0.5, learning_rate=0.02),
-        Recipe("tucker", input_dropout=0.4, output_dropout=0.5, learning_rate=0.02),
+        Recipe("tuck-kgc", initial_scale=0.02, identity=0.7, input_dropout=0.4, output_dropout=0.5, learning_rate=0.02),
+        Recipe("tucker", initial_scale=0.02, identity=0.7, input_dropout=0.4, output_dropout=0.5, learning_rate=0.02),
         Recipe("transe", output_dropout=0.3),
         Recipe("transh", output_dropout=0.3),
         Recipe("transr", dimension=48, output_dropout=0.3),

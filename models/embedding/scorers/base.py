@@ -13,6 +13,7 @@ class Scorer(nn.Module):
     capturable = True  # a step has fixed shapes and never waits for the host, as a CUDA graph requires
     reads_all_entities = False  # an entity's vector depends on other entities' weights
     sparse = False  # the entities' gradient holds only the rows that were used
+    irreflexive: Tensor  # [relation]: no fact of it joins an entity to itself, so a subject is not its own answer
 
     def __init__(self, graph: Graph, recipe: Recipe) -> None:
         super().__init__()
@@ -21,6 +22,10 @@ class Scorer(nn.Module):
         self.entities = nn.Parameter(torch.randn(len(graph.entities), recipe.dimension) * recipe.initial_scale)
         # Weights with a row for each relation, kept together so that a warm start can match them by relation name.
         self.by_relation = nn.ParameterDict()
+        heads, relations, tails = graph.triples.T
+        irreflexive = torch.full((len(graph.relations),), recipe.rule_out_subject)
+        irreflexive[torch.from_numpy(relations[heads == tails])] = False
+        self.register_buffer("irreflexive", irreflexive.repeat(2), persistent=False)
 
     def add_relation_weights(self, name: str, *shape: int, scale: float, mean: Tensor | float = 0.0) -> None:
         self.by_relation[name] = nn.Parameter(mean + torch.randn(self.relation_count, *shape) * scale)
