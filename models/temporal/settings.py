@@ -4,6 +4,12 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+_ALONE = ("lstm", "lstm-no-sum", "history-logistic", "history-trees", "logistic", "trees", "dnn")
+# Every model that can be evaluated, with its members.
+MODELS = {"blend": ("lstm", "history-logistic", "history-trees")} | {
+    name: (name,) for name in (*_ALONE, "rescal", "ntn", "transe", "transh", "transr")
+}
+
 
 class RiskSettings(BaseModel):
     """Settings of the patients' model. Every one has a default."""
@@ -14,9 +20,9 @@ class RiskSettings(BaseModel):
         "blend", description="The incremental LSTM blended with boosted trees and a linear model, or the LSTM alone."
     )
     units: int = Field(128, ge=1, le=1024, description="Units in each relation's LSTM.")
-    epochs: int = Field(8, ge=1, le=1000, description="Passes of the LSTM over the patients.")
+    epochs: int = Field(6, ge=1, le=1000, description="Passes of the LSTM over the patients.")
     horizon_days: int | None = Field(
         None, ge=1, le=36_500, description="Days that a risk looks ahead, for dated records. Unset: to the next visit."
     )
-    min_cases: int = Field(20, ge=2, description="An outcome with fewer new cases than this is not published.")
+    min_cases: int = Field(20, ge=10, description="An outcome with fewer new cases than this is not published.")
     seed: int = Field(0, ge=0, lt=2**31, description="Seed of the split and of the training.")
