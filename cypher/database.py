@@ -1,0 +1,134 @@
+"""A connection to Neo4j, with the driver's failures turned into messages."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeVar
+
+from cypher.driver import neo4j
+from support.errors import InputError, MellitusError
+
+Row = dict[str, Any]
+Outcome = TypeVar("Outcome")
+
+# One dialect on every server from 5.26 on.
+DIALECT = "CYPHER 5 "
+RETRY_SECONDS = 10
+
+
+class Unreachable(MellitusError):
+    """The server is not answering; it may do so later."""
+
+
+class TransactionTooLarge(MellitusError):
+    """The server has too little memory for one transaction."""
+
+
+class Writer(Protocol):
+    """A database, where each write commits by itself, or one transaction."""
+
+    def read(self, query: str, /, **parameters: Any) -> list[Row]: ...
+
+    def write(self, query: str, /, **parameters: Any) -> list[Row]: ...
+
+
+@dataclass(frozen=True)
+class Address:
+    uri: str
+    username: str
+    password: str = field(repr=False)
+    database: str | None = None
+
+
+class Transaction:
+    def __init__(self, transaction: "neo4j.ManagedTransaction | neo4j.Transaction") -> None:
+        self._transaction = transaction
+
+    def write(self, query: str, /, **parameters: Any) -> list[Row]:
+        try:
+            return [dict(record) for record in self._transaction.run(DIALECT + query, parameters)]
+        except neo4j.exceptions.TransientError as error:
+            # The driver would retry this in vain.
+            if "Memory" in (error.code or ""):
+                raise TransactionTooLarge(
+                    "Neo4j ran out of transaction memory. Raise `heap` under [server] in mellitus.toml and run "
+                    "`mellitus db stop` (on your own server, raise server.memory.heap.max_size)."
+                ) from None
+            raise
+
+    read = write
+
+
+class Database:
+    def __init__(self, address: Address) -> None:
+        self.address = address
+        # The write lock sets this, to check at the start of each transaction that it is still held.
+        self.before_write: Callable[[Transaction], None] = lambda transaction: None
+        try:
+            self._driver = neo4j.GraphDatabase.driver(
+                address.uri,
+                auth=(address.username, address.password),
+                telemetry_disabled=True,
+                notifications_min_severity="OFF",
+                max_transaction_retry_time=RETRY_SECONDS,
+                connection_timeout=RETRY_SECONDS,
+            )
+        except (neo4j.exceptions.ConfigurationError, ValueError):
+            raise InputError(
+                "NEO4J_URI should look like bolt://host:7687 or neo4j+s://host, with no password."
+            ) from None
+
+    def close(self) -> None:
+        self._driver.close()
+
+    def session(self, **options: Any) -> "neo4j.Session":
+        return self._driver.session(
+            database=self.address.database,
+            fetch_size=-1,
+            bookmark_manager=self._driver.execute_query_bookmark_manager,
+            **options,
+        )
+
+    def check(self) -> None:
+        """Fail at once, without the driver's retries, if the database cannot be used."""
+        with self.explained(), self.session() as session:
+            session.run("RETURN 1").consume()
+
+    def read(self, query: str, /, **parameters: Any) -> list[Row]:
+        with self.explained(), self.session() as session:
+            return session.execute_read(lambda transaction: Transaction(transaction).read(query, **parameters))
+
+    def write(self, query: str, /, **parameters: Any) -> list[Row]:
+        return self.atomically(lambda transaction: transaction.write(query, **parameters))
+
+    def atomically(self, work: Callable[[Transaction], Outcome]) -> Outcome:
+        """Run `work` in one transaction. It is run again if that transaction was rolled back by a passing fault."""
+
+        def guarded(raw: "neo4j.ManagedTransaction") -> Outcome:
+            transaction = Transaction(raw)
+            self.before_write(transaction)
+            return work(transaction)
+
+        with self.explained(), self.session() as session:
+            return session.execute_write(guarded)
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        errors = neo4j.exceptions
+        try:
+            yield
+        except errors.AuthError:
+            raise InputError(
+                f"{self.address.uri} refused the login. Check NEO4J_USERNAME and NEO4J_PASSWORD."
+            ) from None
+        except (errors.ServiceUnavailable, errors.SessionExpired, errors.DatabaseUnavailable):
+            raise Unreachable(
+                f"Neo4j is not answering at {self.address.uri}. Check that it is up, then run the command again."
+            ) from None
+        except errors.Neo4jError as error:
+            if error.code == "Neo.ClientError.Database.DatabaseNotFound":
+                raise InputError(f"{self.address.uri} has no such database. Check NEO4J_DATABASE.") from None
+            # The server's own words may quote stored values, which may be a patient's.
+            raise MellitusError(
+                f"Neo4j failed with {error.code}. Check its log and its free disk space, and that it is 5.26 or later."
+            ) from error

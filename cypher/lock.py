@@ -1,0 +1,86 @@
+"""One writer at a time, across hosts.
+
+The lock is Neo4j's own write lock on one node, held by a transaction that never commits, so it ends with its holder's
+connection. A host that vanishes without closing the connection stops beating, and the next writer ends its transaction.
+"""
+
+import os
+import secrets
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from cypher.database import Database, Row, Transaction
+from cypher.driver import neo4j
+from support.errors import MellitusError
+from support.progress import log
+
+SECONDS_BETWEEN_BEATS = 10.0
+SECONDS_UNTIL_DEAD = 300.0
+
+BEAT = "CALL tx.setMetaData({mellitus_writer: $holder, beat: timestamp()})"
+HOLDERS = """SHOW TRANSACTIONS YIELD transactionId, metaData, status, database
+WHERE metaData.mellitus_writer IS NOT NULL AND NOT status STARTS WITH 'Terminated' AND database = $database
+RETURN transactionId AS id, metaData.mellitus_writer AS holder, (timestamp() - metaData.beat) / 1000.0 AS silence"""
+STORE = "MATCH (store:MellitusStore {mellitus_key: 'store'})"
+
+
+@contextmanager
+def write_lock(database: Database, wait_seconds: float) -> Iterator[None]:
+    holder = f"process {os.getpid()} on {socket.gethostname()}"
+    token = secrets.token_hex(8)
+
+    def still_held(transaction: Transaction) -> None:
+        if not transaction.read(f"{STORE} WHERE store.writer = $token RETURN 1", token=token):
+            raise MellitusError("Another writer took over the graph while this one was silent. Run the command again.")
+
+    _wait_for_turn(database, wait_seconds)
+    with database.explained(), database.session() as session:
+        held = session.begin_transaction(timeout=0)
+        held.run("MATCH (lock:MellitusStore {mellitus_key: 'lock'}) SET lock.held = true").consume()
+        held.run(BEAT, holder=holder).consume()
+        released = threading.Event()
+        heart = threading.Thread(target=_beat, args=(held, holder, released), daemon=True)
+        heart.start()
+        unguarded = database.before_write
+        try:
+            database.write(f"{STORE} SET store.writer = $token", token=token)
+            database.before_write = still_held
+            yield
+            database.write(f"{STORE} REMOVE store.writer")
+        finally:
+            database.before_write = unguarded
+            released.set()
+            heart.join()
+            with suppress(neo4j.exceptions.GqlError):
+                held.close()
+
+
+def writers(database: Database) -> list[Row]:
+    """Who holds the lock, and for how many seconds they have been silent."""
+    # As a write, so that a cluster sends it to the server that has the lock.
+    return database.write(HOLDERS, database=database.read("CALL db.info() YIELD name")[0]["name"])
+
+
+def _wait_for_turn(database: Database, wait_seconds: float) -> None:
+    deadline = time.monotonic() + wait_seconds
+    announced = False
+    while holders := writers(database):
+        other = holders[0]
+        if other["silence"] > SECONDS_UNTIL_DEAD:
+            database.write("TERMINATE TRANSACTION $id", id=other["id"])
+        elif time.monotonic() >= deadline:
+            raise MellitusError(f"Another Mellitus ({other['holder']}) is writing. Try again when it has finished.")
+        elif not announced:
+            log.info("Waiting for another Mellitus (%s) to finish writing", other["holder"])
+            announced = True
+        time.sleep(0.25)
+
+
+def _beat(held: "neo4j.Transaction", holder: str, released: threading.Event) -> None:
+    # If the connection breaks, the writer finds out at its next write.
+    with suppress(neo4j.exceptions.GqlError):
+        while not released.wait(SECONDS_BETWEEN_BEATS):
+            held.run(BEAT, holder=holder).consume()

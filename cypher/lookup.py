@@ -1,0 +1,69 @@
+"""From a name that a person typed, in any of its spellings, to one entity."""
+
+import difflib
+import unicodedata
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from cypher.database import Database, Row
+from support.errors import InputError
+from support.progress import log
+
+if TYPE_CHECKING:
+    from cypher.concepts import ConceptLayer
+
+SUGGESTIONS = 5
+# Sources mislabel a name now and then. A meaning with this many times the facts of the others is the one meant.
+DOMINANCE = 10
+
+MATCHES = """MATCH (e:Entity) WHERE (e.id = $name OR e.search CONTAINS $folded) AND e.mellitus_key IS NOT NULL
+RETURN e.id AS id, e.name AS name, e.names AS names, e.types AS types, e.terms AS terms,
+    COUNT { (e)-[:!PREDICTED&!INSTANCE_OF]-() } AS facts ORDER BY facts DESC, id"""
+ALL_NAMES = "MATCH (e:Entity) WHERE e.mellitus_key IS NOT NULL UNWIND e.names AS name RETURN collect(name) AS names"
+
+
+def fold(name: str) -> str:
+    """The form in which `Entity.search` holds each name, between line breaks."""
+    return unicodedata.normalize("NFKC", name).lower().strip()
+
+
+def find_entity(database: Database, name: str, types: Sequence[str] = ()) -> Row:
+    """id, name, names, types and terms. Where the name has several meanings, those of `types` are preferred."""
+    found = database.read(MATCHES, name=name, folded=f"\n{fold(name)}\n")
+    if not found:
+        raise InputError(f"No entity is named '{name}'.{_suggest(database, name)}")
+    found = [row for row in found if row["id"] == name] or found
+    found = [row for row in found if set(types) & set(row["types"])] or found
+    found = [row for row in found if name in row["names"]] or found
+    if len(found) > 1:
+        choices = "; ".join(f"{row['id']} ({', '.join(row['types'])}, {row['facts']} facts)" for row in found)
+        if found[0]["facts"] < DOMINANCE * max(1, found[1]["facts"]):
+            raise InputError(f"'{name}' names several entities. Give one of these ids: {choices}.")
+        log.info("Taking the first of: %s", choices)
+    return found[0]
+
+
+def find_relation(layer: "ConceptLayer", word: str) -> tuple[str, bool]:
+    """The relation that a word means, and whether the word runs from tail to head."""
+    if found := layer.relation_named(word):
+        return found
+    close = difflib.get_close_matches(word.upper(), layer.relations, SUGGESTIONS)
+    hint = f"Did you mean: {', '.join(close)}?" if close else "docs/schema.md lists them."
+    raise InputError(f"No relation is named '{word}'. {hint}")
+
+
+def find_triple(database: Database, layer: "ConceptLayer", head: str, word: str, tail: str) -> tuple[Row, str, Row]:
+    name, is_reversed = find_relation(layer, word)
+    head, tail = (tail, head) if is_reversed else (head, tail)
+    domain, range_ = (layer.types_under(end) for end in (layer.relations[name].domain, layer.relations[name].range))
+    return find_entity(database, head, domain), name, find_entity(database, tail, range_)
+
+
+def _suggest(database: Database, name: str) -> str:
+    from rapidfuzz import fuzz, process
+
+    names = list(dict.fromkeys(database.read(ALL_NAMES)[0]["names"]))
+    close = process.extract(name, names, scorer=fuzz.ratio, processor=fold, limit=SUGGESTIONS, score_cutoff=60)
+    containing = sorted((one for one in names if fold(name) in fold(one)), key=len)
+    suggestions = list(dict.fromkeys([*(match[0] for match in close), *containing]))[:SUGGESTIONS]
+    return f" Did you mean: {'; '.join(suggestions)}?" if suggestions else " Check the spelling, and what is loaded."

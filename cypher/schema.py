@@ -1,0 +1,43 @@
+"""Constraints, indexes and the format version of the store."""
+
+from cypher.database import Database
+from support.errors import InputError
+
+FORMAT = 1
+
+# Uniqueness rests on `mellitus_key`, which only our nodes have, so other users of these labels are not constrained.
+DEFINITIONS = (
+    *(
+        f"CONSTRAINT mellitus_{label.lower()} IF NOT EXISTS FOR (n:{label}) REQUIRE n.mellitus_key IS UNIQUE"
+        for label in ("MellitusStore", "MellitusTable", "Entity", "Concept", "Patient", "Run")
+    ),
+    "INDEX mellitus_entity_id IF NOT EXISTS FOR (n:Entity) ON (n.id)",
+    "INDEX mellitus_entity_name IF NOT EXISTS FOR (n:Entity) ON (n.name)",
+    "TEXT INDEX mellitus_entity_search IF NOT EXISTS FOR (n:Entity) ON (n.search)",
+    "INDEX mellitus_patient_id IF NOT EXISTS FOR (n:Patient) ON (n.id)",
+)
+
+
+def check_format(found: int, what: str) -> None:
+    if found > FORMAT:
+        raise InputError(f"{what} has format {found}, and this Mellitus reads up to format {FORMAT}. Upgrade Mellitus.")
+
+
+def has_store(database: Database) -> bool:
+    """Whether Mellitus has written here. A store of a newer format is refused."""
+    rows = database.read("MATCH (store:MellitusStore {mellitus_key: 'store'}) RETURN store.format AS format")
+    for row in rows:
+        check_format(row["format"], f"The graph at {database.address.uri}")
+    return bool(rows)
+
+
+def ensure_store(database: Database) -> None:
+    if has_store(database):
+        return
+    database.atomically(lambda transaction: [transaction.write(f"CREATE {line}") for line in DEFINITIONS])
+    database.write("CALL db.awaitIndexes()")
+    database.write(
+        """MERGE (:MellitusStore {mellitus_key: 'lock'})
+        MERGE (store:MellitusStore {mellitus_key: 'store'}) ON CREATE SET store.format = $format""",
+        format=FORMAT,
+    )

@@ -1,0 +1,1 @@
+"""The managed Neo4j: its jars, its configuration and its process."""

@@ -1,0 +1,59 @@
+"""Named blobs that hold what sources said and people decided, and a record of how far the graph follows them."""
+
+import hashlib
+from collections.abc import Mapping
+
+from cypher.database import Database, Transaction, Writer
+from cypher.lock import STORE
+
+# Neo4j keeps these counts, so they are a free check for edits made behind our back.
+SIZE = "[COUNT { (:Entity) }, COUNT { (:Patient) }, COUNT { ()-[]->() }]"
+
+
+def blob_digests(database: Writer) -> dict[str, str]:
+    rows = database.read("MATCH (blob:MellitusTable) RETURN blob.mellitus_key AS name, blob.digest AS digest")
+    return {row["name"]: row["digest"] for row in rows}
+
+
+def read_blob(database: Writer, name: str) -> bytes | None:
+    rows = database.read("MATCH (blob:MellitusTable {mellitus_key: $name}) RETURN blob.data AS data", name=name)
+    return bytes(rows[0]["data"]) if rows else None
+
+
+def write_blobs(database: Database, blobs: Mapping[str, bytes | None], graph_follows: bool) -> None:
+    """Write, or delete, all the blobs or none. With `graph_follows`, the graph is stale until `mark_current`."""
+
+    def write(transaction: Transaction) -> None:
+        for name, data in blobs.items():
+            if data is None:
+                transaction.write("MATCH (blob:MellitusTable {mellitus_key: $name}) DELETE blob", name=name)
+            else:
+                transaction.write(
+                    "MERGE (blob:MellitusTable {mellitus_key: $name}) SET blob.data = $data, blob.digest = $digest",
+                    name=name,
+                    data=data,
+                    digest=hashlib.sha256(data).hexdigest(),
+                )
+        if graph_follows:
+            transaction.write(f"{STORE} SET store.stale = true")
+
+    database.atomically(write)
+
+
+def is_stale(database: Writer) -> bool:
+    """Whether a change was cut short, so that the graph does not yet follow the blobs."""
+    return bool(database.read(f"{STORE} WHERE store.stale RETURN 1"))
+
+
+def trusted_sections(database: Writer) -> list[str]:
+    """The digests of the parts of the graph that are known to be as they were last written."""
+    rows = database.read(f"{STORE} WHERE store.size = {SIZE} RETURN store.sections AS sections")
+    return list(rows[0]["sections"] or []) if rows else []
+
+
+def mark_changing(database: Writer) -> None:
+    database.write(f"{STORE} SET store.stale = true REMOVE store.sections, store.size")
+
+
+def mark_current(database: Writer, sections: list[str]) -> None:
+    database.write(f"{STORE} SET store.sections = $sections, store.size = {SIZE} REMOVE store.stale", sections=sections)

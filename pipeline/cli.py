@@ -1,0 +1,132 @@
+"""The `mellitus` command."""
+
+import os
+import signal
+import sys
+import traceback
+from pkgutil import resolve_name
+
+import typer
+
+from pipeline.commands.options import with_options
+from pipeline.failures import describe
+from pipeline.logs import log_to_stderr
+from pipeline.output import as_text
+from support.errors import MellitusError
+from support.progress import log
+
+ABOUT = "One diabetes knowledge graph in Neo4j, and its likely missing facts. For research; not medical advice."
+
+GROUPS = {
+    "db": "Start, stop, back up and restore Neo4j.",
+    "fetch": "Download public data.",
+    "load": "Load or reload one source.",
+    "review": "Judge predictions and merges.",
+    "evaluate": "Train and test on a benchmark. Needs no database.",
+    "experiment": "Repeat an experiment of the papers.",
+}
+
+TRIPLE_OPTIONS = "etl.sources.options:TripleOptions"
+COMPLETION_OPTIONS = "models.settings:CompletionSettings"
+
+# What to type: the function in pipeline.commands, and the model whose fields are its further options.
+COMMANDS: dict[str, tuple[str, str | None]] = {
+    "init": ("nightly:init", None),
+    "db start": ("db:start", None),
+    "db stop": ("db:stop", None),
+    "db status": ("db:status", None),
+    "db backup": ("db:backup", None),
+    "db restore": ("db:restore", None),
+    "fetch sdkg": ("fetch:sdkg", None),
+    "load diakg": ("load:diakg", None),
+    "load sdkg": ("load:sdkg", None),
+    "load tcm": ("load:triples", TRIPLE_OPTIONS),
+    "load triples": ("load:triples", TRIPLE_OPTIONS),
+    "load emr": ("load:emr", "etl.emr.options:EmrOptions"),
+    "load terminology": ("load:terminology", None),
+    "unload": ("load:unload", None),
+    "forget": ("load:forget", None),
+    "align": ("alignment:align", None),
+    "merge": ("alignment:merge", None),
+    "unmerge": ("alignment:unmerge", None),
+    "why": ("alignment:why", None),
+    "snapshot": ("completion:snapshot", None),
+    "train": ("completion:train", COMPLETION_OPTIONS),
+    "publish": ("completion:publish", None),
+    "complete": ("completion:complete", COMPLETION_OPTIONS),
+    "run": ("nightly:run", None),
+    "schedule": ("nightly:schedule", "pipeline.settings:ScheduleSettings"),
+    "runs": ("nightly:runs", None),
+    "rollback": ("nightly:rollback", None),
+    "status": ("nightly:status", None),
+    "predict": ("asking:predict", None),
+    "explain": ("asking:explain", None),
+    "review": ("review:walk", None),
+    "review list": ("review:list_items", None),
+    "review accept": ("review:accept", None),
+    "review reject": ("review:reject", None),
+    "review undo": ("review:undo", None),
+    "review export": ("review:export", None),
+    "review import": ("review:import_sheet", None),
+    "review verdicts": ("review:verdicts", None),
+    "evaluate links": ("evaluate_links:links", None),
+    "evaluate alignment": ("evaluate_alignment:alignment", None),
+    "evaluate complications": ("evaluate_complications:complications", None),
+}
+
+
+def build_app(first_word: str | None) -> typer.Typer:
+    """Only the command that was typed is built in full, which keeps every command quick to start."""
+    app = _group(ABOUT)
+    app.callback()(_options)
+    groups = {name: _group(about) for name, about in GROUPS.items()}
+    is_known = any(typed.split()[0] == first_word for typed in COMMANDS)
+    for typed, (function_name, model_name) in COMMANDS.items():
+        first, _, second = typed.partition(" ")
+        if first != first_word and (is_known or first in groups):
+            continue
+        function = resolve_name(f"pipeline.commands.{function_name}")
+        if first != first_word:
+            app.command(first, short_help=function.__doc__)(lambda: None)
+        elif typed in groups:
+            groups[first].callback(invoke_without_command=True, no_args_is_help=False)(function)
+        else:
+            command = with_options(function, model_name) if model_name else function
+            groups.get(first, app).command(second or first)(command)
+    for name, group in groups.items():
+        app.add_typer(group, name=name, help=GROUPS[name])
+    return app
+
+
+def main() -> None:
+    log_to_stderr()
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        build_app(next((word for word in sys.argv[1:] if not word.startswith("-")), None))(prog_name="mellitus")
+    except Exception as error:
+        if os.environ.get("MELLITUS_DEBUG"):
+            raise
+        if not isinstance(error, MellitusError | OSError | MemoryError):
+            log.error("".join(traceback.format_tb(error.__traceback__)).rstrip())
+        log.error("Error: %s", as_text(describe(error)))
+        sys.exit(error.exit_status if isinstance(error, MellitusError) else 1)
+
+
+def _group(about: str) -> typer.Typer:
+    return typer.Typer(
+        help=about, no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
+    )
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"mellitus {version('mellitus')}")
+        raise typer.Exit
+
+
+def _options(
+    version: bool = typer.Option(False, "--version", callback=_print_version, is_eager=True, help="Show the version."),
+) -> None:
+    """Options that come before a command."""

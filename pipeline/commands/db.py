@@ -1,0 +1,60 @@
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from pipeline.commands.options import workspace
+from pipeline.output import JsonFlag, show
+from support.errors import InputError
+
+
+def start(as_json: JsonFlag = False) -> None:
+    """Start the managed Neo4j. Any command does so when it needs to."""
+    workspace().connect().close()
+    status(as_json)
+
+
+def stop(as_json: JsonFlag = False) -> None:
+    """Stop the managed Neo4j. A server named by NEO4J_URI is left alone."""
+    server = workspace().server
+    show({"stopped": server.home.exists() and server.stop()}, as_json)
+
+
+def status(as_json: JsonFlag = False) -> None:
+    """Show whether Neo4j is up, and how to connect."""
+    here = workspace()
+    report: dict[str, Any] = {"running": False, "managed": here.address is None}
+    if here.address:
+        here.connect().close()
+        report |= {"running": True, "uri": here.address.uri, "username": here.address.username}
+    elif process := here.server.process():
+        address = here.server.address()
+        report |= {"running": True, "uri": address.uri, "username": address.username, "pid": process.pid}
+        report |= {"password_file": str(here.server.password_file), "browser": here.server.browser_url()}
+    show(report | {"workspace": str(here.home)}, as_json)
+
+
+def backup(
+    file: Annotated[Path | None, typer.Argument(help="Unset: a dated zip in the current folder.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Save the graph, the verdicts and the published model in one file."""
+    from pipeline.steps import backup
+
+    dated = f"mellitus-{datetime.now():%Y%m%d-%H%M%S}.zip"
+    path = file / dated if file and file.is_dir() else file or Path(dated)
+    if not path.parent.is_dir():
+        raise InputError(f"There is no folder {path.parent}. Make it first.")
+    show(backup.backup(workspace(), path), as_json)
+
+
+def restore(
+    file: Path,
+    force: Annotated[bool, typer.Option("--force", help="Replace a graph that is not empty.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Put a backup in place of what Mellitus holds."""
+    from pipeline.steps import backup
+
+    show(backup.restore(workspace(), file, force), as_json)

@@ -1,0 +1,44 @@
+"""Command-line options made from a settings model, so that each setting is described once."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from pipeline.workspace import Workspace
+
+Command = Callable[..., None]
+
+
+def workspace() -> "Workspace":
+    from pipeline.workspace import Workspace
+
+    return Workspace.from_environment()
+
+
+def with_options(command: Command, model_name: str) -> Command:
+    """Replace the command's `options` parameter with one option for each field. Those given arrive there as a dict."""
+    fields = resolve_name(model_name).model_fields
+
+    @wraps(command)
+    def expanded(**arguments: Any) -> None:
+        given = {name: arguments.pop(name) for name in fields}
+        command(**arguments, options={name: value for name, value in given.items() if value not in (None, [])})
+
+    own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "options"]
+    added = [
+        inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=None,
+            annotation=Annotated[field.annotation | None, typer.Option(help=field.description, show_default=False)],
+        )
+        for name, field in fields.items()
+    ]
+    expanded.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
+    expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in own + added}
+    return expanded

@@ -1,0 +1,150 @@
+"""Entities and facts: the sources' terms and statements after merging."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from cypher.concepts import UNKNOWN_TYPE
+from pipeline.derive.columns import joined, lists_by_group, rows_of
+from pipeline.derive.merges import current_merges
+from pipeline.derive.statements import Statements
+from pipeline.review.verdicts import Side
+from pipeline.truth import Truth
+
+GLOSSARY_SOURCE = "glossary"
+# An indexed text may hold 32 kB, and a character takes up to four bytes.
+SEARCH_CHARACTERS = 8000
+
+Rows = NDArray[np.intp]
+
+
+class MergedGraph:
+    """Everything is worked out when first asked for. An entity is referred to by its row in `ids`."""
+
+    def __init__(self, truth: Truth) -> None:
+        self.truth = truth
+        self.statements = Statements(truth)
+        self.layer = self.statements.layer
+        self.links, self.correspondences = current_merges(self.statements)
+        # An entity takes the id of its first term in this order, so loading patients changes no id.
+        ranked = self.statements.terms.sort_values(["knowledge", "term"], ascending=[False, True])
+        self.term_ids = pd.Index(ranked["term"].unique())
+        leaders, self._entity_of_term = np.unique(self._leaders(), return_inverse=True)
+        self.ids = self.term_ids[leaders]
+
+    def entity_rows(self, terms: Any) -> Rows:
+        """The entity of each term, or -1 for a term that no source has."""
+        return np.append(self._entity_of_term, -1)[rows_of(self.term_ids, terms)]
+
+    @cached_property
+    def terms(self) -> pd.DataFrame:
+        """The statements' terms with their `entity`, each entity's best name first."""
+        terms = self.statements.terms
+        uses = np.bincount(np.concatenate(self._statement_terms), minlength=len(self.term_ids))
+        rows = rows_of(self.term_ids, terms["term"])
+        nameless = terms["term"] == "sdkg:" + terms["name"]
+        terms = terms.assign(entity=self._entity_of_term[rows], uses=uses[rows], nameless=nameless)
+        order = {"entity": True, "knowledge": False, "nameless": True, "uses": False, "name": True, "term": True}
+        return terms.sort_values(list(order), ascending=list(order.values()), ignore_index=True)
+
+    @cached_property
+    def entities(self) -> pa.Table:
+        entities = self.describe(self.terms)
+        reasons = lists_by_group(self.entity_rows(self.links["a"]), self.links["reason"], len(self.ids))
+        merged = pc.greater(pc.list_value_length(reasons), 0)
+        names = joined(entities["names"].combine_chunks(), "\n").to_pandas()
+        search = "\n" + names.str.normalize("NFKC").str.lower().str[:SEARCH_CHARACTERS] + "\n"
+        entities = entities.append_column("merged_because", pc.if_else(merged, reasons, None))
+        return entities.append_column("search", pa.array(search, pa.large_string()))
+
+    def describe(self, terms: pd.DataFrame) -> pa.Table:
+        """id, name, names, types, sources and terms of each entity, as far as some rows of `terms` tell."""
+        present, groups = np.unique(terms["entity"].to_numpy(), return_inverse=True)
+        is_typed = (terms["type"] != UNKNOWN_TYPE).to_numpy()
+        counts = is_typed | (np.bincount(groups, is_typed, len(present)) == 0)[groups]
+        return pa.table(
+            {
+                "id": pa.array(self.ids[present], pa.large_string()),
+                "name": pa.array(terms.drop_duplicates("entity")["name"], pa.large_string()),
+                "names": lists_by_group(groups, terms["name"], len(present)),
+                "types": lists_by_group(groups[counts], terms["type"][counts], len(present)),
+                "sources": lists_by_group(groups, terms["source"], len(present)),
+                "terms": lists_by_group(groups, terms["term"], len(present)),
+            }
+        )
+
+    def side(self, row: int) -> Side:
+        name, types, terms = (self.entities[part][row].as_py() for part in ("name", "types", "terms"))
+        return Side(self._naming_terms[row], name, types, terms)
+
+    @cached_property
+    def _naming_terms(self) -> list[str]:
+        return self.terms.drop_duplicates("entity")["term"].tolist()
+
+    @cached_property
+    def facts(self) -> pa.Table:
+        """head and tail (entity rows), relation, sources and provenance: one row for each triple."""
+        said = self._said
+        heads, tails = (self._entity_of_term[terms] for terms in self._statement_terms)
+        # A statement between two names of one entity says nothing, and returns if the merge is undone.
+        kept = (heads != tails) | np.equal(*self._statement_terms)
+        said, heads, tails = said[kept], heads[kept], tails[kept]
+        relations, relation_names = pd.factorize(said["relation"], sort=True)
+        codes = (heads * len(self.ids) + tails) * len(relation_names) + relations
+        _, first, triples = np.unique(codes, return_index=True, return_inverse=True)
+        provenance = said["source"] + " | " + said["place"] + " | " + said["word"]
+        provenance = provenance + (" | " + said["quote"]).where(said["quote"] != "", "")
+        return pa.table(
+            {
+                "head": heads[first],
+                "relation": pa.array(relation_names, pa.large_string()).take(relations[first]),
+                "tail": tails[first],
+                "sources": lists_by_group(triples, said["source"], len(first)),
+                "provenance": lists_by_group(triples, provenance, len(first), distinct=False),
+            }
+        )
+
+    @cached_property
+    def triples(self) -> pd.DataFrame:
+        triples: pd.DataFrame = self.facts.select(["head", "relation", "tail"]).to_pandas()
+        return triples
+
+    @cached_property
+    def rejected(self) -> pd.DataFrame:
+        """head, relation, tail of every triple that a rejected prediction has become."""
+        sides = pd.DataFrame(
+            [(v.a.terms, v.relation, v.b.terms) for v in self.statements.decided("prediction", "rejected")],
+            columns=["head", "relation", "tail"],
+        )
+        pairs = sides.explode("head").explode("tail").astype("str")
+        rows = pairs.assign(head=self.entity_rows(pairs["head"]), tail=self.entity_rows(pairs["tail"]))
+        return rows[(rows["head"] >= 0) & (rows["tail"] >= 0)].drop_duplicates(ignore_index=True)
+
+    @cached_property
+    def _said(self) -> pd.DataFrame:
+        glossary = self.correspondences.rename(columns={"a": "head", "b": "tail"}).sort_values(["head", "tail"])
+        glossary = glossary.assign(
+            relation="CORRESPONDS_TO", word="corresponds to", place="model-compiled", quote="", source=GLOSSARY_SOURCE
+        )
+        return pd.concat([self.statements.facts, glossary], ignore_index=True)
+
+    @cached_property
+    def _statement_terms(self) -> tuple[Rows, Rows]:
+        return rows_of(self.term_ids, self._said["head"]), rows_of(self.term_ids, self._said["tail"])
+
+    def _leaders(self) -> Rows:
+        """For each term, the first term that it is merged with."""
+        count = len(self.term_ids)
+        if self.links.empty:
+            return np.arange(count)
+        from scipy.sparse import coo_array
+        from scipy.sparse.csgraph import connected_components
+
+        ends = rows_of(self.term_ids, self.links["a"]), rows_of(self.term_ids, self.links["b"])
+        _, components = connected_components(coo_array((np.ones(len(self.links)), ends), (count, count)), False)
+        return np.unique(components, return_index=True)[1][components]

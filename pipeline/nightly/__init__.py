@@ -1,0 +1,1 @@
+"""The schedule, and what tells a monitor that it is well."""

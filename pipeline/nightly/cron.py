@@ -1,0 +1,45 @@
+"""Cron expressions with cron's own meaning, clock changes included. APScheduler's reading of them differs."""
+
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+from cronsim import CronSim, CronSimError
+
+NICKNAMES = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
+}
+
+
+class Cron:
+    def __init__(self, expression: str, timezone: str | None) -> None:
+        from tzlocal import get_localzone
+
+        self.expression = NICKNAMES.get(expression.strip(), expression)
+        self.zone = ZoneInfo(timezone) if timezone else get_localzone()
+
+    def after(self, moment: datetime) -> datetime:
+        """In UTC, where times compare rightly even in the hour that repeats."""
+        times = (time.astimezone(UTC) for time in CronSim(self.expression, moment.astimezone(self.zone)))
+        return next(time for time in times if time > moment)
+
+
+def check_cron(expression: str) -> str:
+    try:
+        Cron(expression, "UTC").after(datetime.now(UTC))
+    except (CronSimError, StopIteration) as error:
+        raise ValueError(f"{str(error) or 'It never fires'}; write five fields, such as '0 2 * * *'") from None
+    return expression
+
+
+def check_timezone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError(f"no time zone is named {name}; use one such as Asia/Shanghai") from None
+    return name

@@ -1,0 +1,116 @@
+"""`mellitus run` on a schedule. Each run is a process of its own, so it gives its memory back."""
+
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from apscheduler.schedulers.background import BackgroundScheduler
+from apscheduler.triggers.base import BaseTrigger
+from filelock import FileLock, Timeout
+
+from pipeline.failures import describe
+from pipeline.nightly.cron import Cron
+from pipeline.nightly.journal import now, read_note, write_note
+from pipeline.settings import ScheduleSettings
+from support.errors import InputError
+from support.progress import log
+
+# -P keeps a folder named `models` or `pipeline` in the user's working folder from being imported.
+RUN_COMMAND = (sys.executable, "-P", "-m", "pipeline", "run", "--json")
+SECONDS_TO_STOP = 8
+
+
+class CronTrigger(BaseTrigger):  # type: ignore[misc]
+    def __init__(self, cron: Cron) -> None:
+        self.cron = cron
+
+    def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> datetime:
+        return self.cron.after(previous_fire_time or now)
+
+
+class Scheduler:
+    def __init__(self, home: Path, settings: ScheduleSettings, command: Sequence[str] = RUN_COMMAND) -> None:
+        self.home, self.settings, self.command = home, settings, command
+        self.cron = Cron(settings.cron, settings.timezone)
+        self.stopping = threading.Event()
+
+    def serve(self, run_now: bool = False) -> None:
+        """Keep the schedule until `stopping` is set."""
+        try:
+            with FileLock(self.home / "schedule.lock", timeout=0):
+                self._serve(run_now)
+        except Timeout:
+            raise InputError(f"A schedule is already running for {self.home}. Stop it first.") from None
+
+    def stop_on_signals(self) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: self.stopping.set())
+
+    def _serve(self, run_now: bool) -> None:
+        served = read_note(self.home, "schedule").get("served")
+        since = datetime.fromisoformat(served) if served else now()
+        self._note_served(since)
+        missed = self.cron.after(since) <= now()
+        if missed:
+            log.info("Making up a run that was missed")
+        first = now() if missed or run_now else self.cron.after(now())
+        scheduler = BackgroundScheduler(timezone=UTC)
+        scheduler.add_job(
+            self._night, CronTrigger(self.cron), next_run_time=first, misfire_grace_time=None, coalesce=True
+        )
+        scheduler.start()
+        self._announce(first)
+        # A timed wait stands still while the machine sleeps, so look at the clock again every minute.
+        while not self.stopping.wait(60):
+            scheduler.wakeup()
+        scheduler.shutdown()
+        log.info("Stopped")
+
+    def _night(self) -> None:
+        started = now()
+        for retry in range(self.settings.retries + 1):
+            status = self._run_once()
+            if self.stopping.is_set():
+                return  # The next start makes this night up.
+            wait = timedelta(minutes=self.settings.retry_minutes * 2**retry)
+            if not self._may_pass(status) or retry == self.settings.retries or now() + wait >= self.cron.after(started):
+                break
+            log.warning("The run failed; trying again in %.3g minutes", wait / timedelta(minutes=1))
+            if self.stopping.wait(wait.total_seconds()):
+                return
+        if status:
+            log.error("The run failed with status %d", status)
+        with suppress(OSError):
+            self._note_served(now())
+        self._announce(self.cron.after(now()))
+
+    def _may_pass(self, status: int) -> bool:
+        held_back = read_note(self.home, "last_run").get("outcome") == "held_back"
+        return status not in (0, InputError.exit_status) and not held_back
+
+    def _run_once(self) -> int:
+        try:
+            child = subprocess.Popen(self.command, stdin=subprocess.DEVNULL)
+        except OSError as error:
+            log.error(describe(error))
+            return 1
+        while child.poll() is None and not self.stopping.wait(0.2):
+            pass
+        child.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            return child.wait(SECONDS_TO_STOP)
+        child.kill()
+        return child.wait()
+
+    def _note_served(self, moment: datetime) -> None:
+        first = read_note(self.home, "schedule").get("first_started") or moment.isoformat()
+        settings = self.settings.model_dump()
+        write_note(self.home, "schedule", served=moment.isoformat(), first_started=first, settings=settings)
+
+    def _announce(self, moment: datetime) -> None:
+        log.info("Next run at %s (%s)", moment.astimezone(self.cron.zone).isoformat(timespec="seconds"), self.cron.zone)

@@ -1,0 +1,1 @@
+"""How people judge merges and predictions."""

@@ -1,0 +1,95 @@
+"""Record decisions, and let the graph follow them."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any
+
+from cypher.lookup import find_entity, find_triple, fold
+from pipeline.derive.merged import MergedGraph
+from pipeline.review.items import Items, describe
+from pipeline.review.verdicts import Side, Verdict, record
+from pipeline.steps.write_graph import write_graph
+from pipeline.workspace import Workspace
+from support.errors import InputError
+
+SHOWN = 20
+
+
+def decide(workspace: Workspace, choose: Callable[[Items], Iterable[Verdict]]) -> dict[str, Any]:
+    """Record the verdicts that `choose` gives, all or none. One that already stands keeps its first who and when."""
+    with workspace.writing() as truth:
+        items = Items(MergedGraph(truth))
+        standing = {verdict.id: verdict.decision for verdict in items.graph.statements.verdicts}
+        new = [verdict for verdict in choose(items) if standing.get(verdict.id, "undone") != verdict.decision]
+        overruled = [
+            earlier.decided("undone", verdict.who, "overruled by a merge")
+            for verdict in new
+            if (verdict.kind, verdict.decision) == ("merge", "accepted")
+            for earlier in items.overruled_by(verdict)
+        ]
+        if new:
+            record(truth, [*overruled, *new])
+            write_graph(MergedGraph(truth))
+    counts = Counter(verdict.decision for verdict in new)
+    shown = [describe(verdict) | {"verdict": verdict.decision} for verdict in new[:SHOWN]]
+    return {
+        "accepted": counts["accepted"],
+        "rejected": counts["rejected"],
+        "undone": counts["undone"],
+        "verdicts": shown,
+    }
+
+
+def named_subjects(items: Items, words: list[str]) -> list[Verdict]:
+    """The subjects of some ids, or the one of HEAD RELATION TAIL."""
+    if len(words) == 3 and items.graph.layer.relation_named(words[1]):
+        head, relation, tail = find_triple(items.graph.truth.database, items.graph.layer, *words)
+        return [items.triple(head["id"], relation, tail["id"])]
+    found = items.by_ids(words)
+    if unknown := [word for word in words if word not in found]:
+        raise InputError(
+            f"Nothing to review has the id {unknown[0]}. Give ids from `mellitus review list` or "
+            "`mellitus review verdicts`, or HEAD RELATION TAIL."
+        )
+    return list(found.values())
+
+
+def merge_subject(items: Items, first: str, second: str) -> Verdict:
+    a, b = (_terms_named(items, name)[0][0] for name in (first, second))
+    if a == b:
+        raise InputError(f"'{first}' and '{second}' are one name already.")
+    return items.pair(a, b)
+
+
+def unmerge_subjects(items: Items, name: str, other: str | None) -> list[Verdict]:
+    """The pairs to reject, to part a name from one other name of its entity, or from all the others."""
+    own, members = _terms_named(items, name)
+    others = [term for term in (_terms_named(items, other)[0] if other else members) if term not in own]
+    if not others:
+        raise InputError(
+            f"'{name}' is not merged with another name. If a source means something else by it, give --source."
+        )
+    return [items.pair(a, b) for a in own for b in others]
+
+
+def split_subject(items: Items, name: str, source: str) -> Verdict:
+    terms = items.graph.terms
+    own = terms[terms["term"].isin(_terms_named(items, name)[0])]
+    shared = set(own["term"][own["source"] == source]) & set(own["term"][own["source"] != source])
+    if not shared:
+        raise InputError(f"The source {source} does not share '{name}' with another. `mellitus why` shows who has it.")
+    whole = Side(min(shared), name)
+    return Verdict("split", whole, source, replace(whole, term=f"{whole.term}@{source}"))
+
+
+def _terms_named(items: Items, name: str) -> tuple[list[str], list[str]]:
+    """The terms that a name or term id stands for, and all the terms of their entity."""
+    graph = items.graph
+    if items.has_terms(name):
+        return [name], graph.side(graph.entity_rows([name])[0]).terms
+    members = find_entity(graph.truth.database, name)["terms"]
+    spellings = graph.terms[graph.terms["term"].isin(members)]
+    exact = spellings[spellings["name"] == name]
+    own = exact if len(exact) else spellings[spellings["name"].map(fold) == fold(name)]
+    return sorted(set(own["term"])), members

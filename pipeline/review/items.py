@@ -1,0 +1,120 @@
+"""What there is to review, merges and predictions alike, and what a decision on it records."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from cypher.concepts import RESERVED_RELATIONS
+from cypher.runs import live_run
+from pipeline.derive.merged import MergedGraph
+from pipeline.derive.predictions import open_predictions
+from pipeline.review.verdicts import Side, Verdict
+from support.errors import InputError
+
+SAME_AS = "SAME_AS"
+
+
+@dataclass(frozen=True)
+class Item:
+    """An undecided verdict, with what speaks for it."""
+
+    subject: Verdict
+    score: float
+    evidence: list[str]
+
+    def row(self) -> dict[str, Any]:
+        return describe(self.subject) | {"score": self.score, "evidence": self.evidence}
+
+
+def describe(verdict: Verdict) -> dict[str, Any]:
+    relation = verdict.relation if verdict.kind == "prediction" else SAME_AS
+    if verdict.kind == "split":
+        relation = f"means something else in {verdict.relation}"
+    return {"id": verdict.id, "head": verdict.a.name, "relation": relation, "tail": verdict.b.name}
+
+
+class Items:
+    def __init__(self, graph: MergedGraph) -> None:
+        self.graph = graph
+
+    def predictions(self, relation: str | None = None, novel: bool = False, about: int | None = None) -> Iterator[Item]:
+        """The live predictions between entities, best first."""
+        run = live_run(self.graph.truth.database)
+        if run is None or f"run/{run['id']}/predictions" not in self.graph.truth:
+            return
+        found = open_predictions(self.graph, run["id"])
+        found = found[found["relation"] == relation] if relation else found
+        found = found[found["novel"]] if novel else found
+        found = found if about is None else found[(found["head"] == about) | (found["tail"] == about)]
+        for head, kind, tail, score, evidence in found[["head", "relation", "tail", "score", "evidence"]].to_numpy():
+            yield Item(Verdict("prediction", self.graph.side(head), kind, self.graph.side(tail)), score, list(evidence))
+
+    def merges(self, about: int | None = None) -> Iterator[Item]:
+        """The queue of the last `align`, best first, less the pairs that have been settled since."""
+        if "alignment/queue" not in self.graph.truth:
+            return
+        queue = self.graph.truth.table("alignment/queue")
+        settled = {self._entities(verdict) for verdict in self.graph.statements.decided("merge", "rejected")}
+        rows = zip(self.graph.entity_rows(queue["a"]), self.graph.entity_rows(queue["b"]), strict=True)
+        for pair, (a, b, score, reasons) in zip(rows, queue[["a", "b", "score", "reasons"]].to_numpy(), strict=True):
+            ends = frozenset(pair)
+            if len(ends) == 2 and -1 not in ends and ends not in settled and about in (None, *pair):
+                settled.add(ends)
+                yield Item(self.pair(a, b), score, list(reasons))
+
+    def pair(self, a: str, b: str) -> Verdict:
+        """The question whether two terms are one thing."""
+        return Verdict("merge", Side(a, self._names[a]), "", Side(b, self._names[b]))
+
+    def triple(self, head: str, relation: str, tail: str) -> Verdict:
+        """The question whether a fact holds between the entities of two terms."""
+        if relation not in self.graph.layer.relations or relation in RESERVED_RELATIONS:
+            raise InputError(f"No relation is named {relation}. docs/schema.md lists them.")
+        rows = self.graph.entity_rows([head, tail])
+        if rows[0] == rows[1]:
+            raise InputError(f"{head} and {tail} are one entity.")
+        earlier = self._on_triples.get((rows[0], relation, rows[1]))
+        return earlier or Verdict("prediction", self.graph.side(rows[0]), relation, self.graph.side(rows[1]))
+
+    def has_terms(self, *terms: str) -> bool:
+        return all(term in self._names for term in terms)
+
+    def by_ids(self, ids: Sequence[str]) -> dict[str, Verdict]:
+        """Those of the ids that belong to a standing verdict or an open item."""
+        found = {verdict.id: verdict for verdict in self.graph.statements.verdicts if verdict.id in ids}
+        for initial, items in (("m", self.merges), ("p", self.predictions)):
+            wanted = {one for one in ids if one.startswith(initial)} - found.keys()
+            for item in items() if wanted else ():
+                if item.subject.id in wanted:
+                    found[item.subject.id] = item.subject
+                    if wanted <= found.keys():
+                        break
+        return found
+
+    def overruled_by(self, merge: Verdict) -> list[Verdict]:
+        """The earlier rejections between the two entities that a merge joins."""
+        rejections = self.graph.statements.decided("merge", "rejected")
+        return [one for one in rejections if self._entities(one) == self._entities(merge) and one.id != merge.id]
+
+    def _entities(self, verdict: Verdict) -> frozenset[int]:
+        return frozenset(self._rows.get(side.term, -1) for side in (verdict.a, verdict.b))
+
+    @cached_property
+    def _on_triples(self) -> dict[tuple[int, str, int], Verdict]:
+        verdicts = [verdict for verdict in self.graph.statements.verdicts if verdict.kind == "prediction"]
+        return {(self._rows.get(v.a.term, -1), v.relation, self._rows.get(v.b.term, -1)): v for v in verdicts}
+
+    @cached_property
+    def _first_of_each_term(self) -> pd.DataFrame:
+        return self.graph.terms.drop_duplicates("term").set_index("term")
+
+    @cached_property
+    def _names(self) -> dict[Any, str]:
+        return self._first_of_each_term["name"].to_dict()
+
+    @cached_property
+    def _rows(self) -> dict[Any, int]:
+        return self._first_of_each_term["entity"].to_dict()

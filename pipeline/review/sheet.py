@@ -1,0 +1,79 @@
+"""The workbook that a clinician fills in, and reading it back."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from etl.files.grids import read_table
+from etl.files.paths import find_file
+from pipeline.review.items import SAME_AS, Item, Items
+from pipeline.review.sentences import Sentences
+from pipeline.review.verdicts import Decision, Verdict
+from support.errors import InputError
+from support.files import replacing
+
+WIDTHS = {"id": 15, "head": 28, "relation": 20, "tail": 28, "score": 8, "verdict": 10, "reviewer": 12, "note": 24}
+WIDTHS |= {"evidence": 70, "sentences": 70, "head_id": 24, "tail_id": 24}
+WORDS: dict[Decision, tuple[str, ...]] = {
+    "accepted": ("accept", "accepted", "yes", "y", "true", "接受", "同意", "是", "对", "√", "✓"),
+    "rejected": ("reject", "rejected", "no", "n", "false", "拒绝", "不同意", "否", "错", "×", "✗"),
+    "undone": ("undo", "撤销"),
+}
+PROBLEMS_SHOWN = 8
+
+
+def write_sheet(path: Path, items: Iterable[Item], sentences: Sentences) -> int:
+    import xlsxwriter
+
+    if path.suffix.lower() != ".xlsx" or not path.parent.is_dir():
+        raise InputError(f"Give a file name that ends in .xlsx, in a folder that exists, not {path}.")
+    if path.exists():
+        raise InputError(f"{path} exists, and may hold somebody's verdicts. Give a new name.")
+    count = 0
+    with replacing(path) as draft, xlsxwriter.Workbook(str(draft)) as workbook:
+        sheet, wrapped = workbook.add_worksheet("review"), workbook.add_format({"text_wrap": True, "valign": "top"})
+        sheet.write_row(0, 0, list(WIDTHS), workbook.add_format({"bold": True}))
+        for count, item in enumerate(items, start=1):
+            cells = item.row() | {"head_id": item.subject.a.term, "tail_id": item.subject.b.term}
+            cells |= {"evidence": "\n".join(item.evidence), "sentences": "\n".join(sentences.about(item.subject))}
+            for column, name in enumerate(WIDTHS):
+                if name == "score":
+                    sheet.write_number(count, column, round(item.score, 3))
+                elif name in cells:
+                    sheet.write_string(count, column, cells[name])  # Never as a formula or a link.
+        for column, width in enumerate(WIDTHS.values()):
+            sheet.set_column(column, column, width, wrapped)
+        verdicts = list(WIDTHS).index("verdict")
+        sheet.data_validation(
+            1, verdicts, max(count, 1), verdicts, {"validate": "list", "source": ["accept", "reject"]}
+        )
+        sheet.freeze_panes(1, 0)
+        sheet.autofilter(0, 0, count, len(WIDTHS) - 1)
+    return count
+
+
+def read_sheet(path: Path, items: Items, who: str | None) -> list[Verdict]:
+    """The verdicts of the rows that have one. The ids of a row's two ends find it again after later runs and merges."""
+    table = read_table(find_file(path), required=("id", "verdict")).reindex(columns=list(WIDTHS), fill_value="")
+    table = table[table["verdict"] != ""]
+    decisions = {word: decision for decision, words in WORDS.items() for word in words}
+    listed = items.by_ids(table["id"].tolist())
+    verdicts: dict[str, Verdict] = {}
+    problems = []
+    for number, row in table.iterrows():
+        decision, subject = decisions.get(row["verdict"].casefold()), listed.get(row["id"])
+        if subject is None and items.has_terms(row["head_id"], row["tail_id"]):
+            ends = row["head_id"], row["tail_id"]
+            subject = (
+                items.pair(*ends) if row["relation"] == SAME_AS else items.triple(ends[0], row["relation"], ends[1])
+            )
+        if decision is None:
+            problems.append(f"row {number}: '{row['verdict']}' is not accept, reject or undo")
+        elif subject is None:
+            problems.append(f"row {number}: its id is unknown, and its two names are not both in the graph")
+        elif subject.id in verdicts and verdicts[subject.id].decision != decision:
+            problems.append(f"row {number}: an earlier row gives it another verdict")
+        else:
+            verdicts[subject.id] = subject.decided(decision, row["reviewer"] or who, row["note"])
+    if problems:
+        raise InputError(f"Nothing was recorded. Correct {path.name}: {'; '.join(problems[:PROBLEMS_SHOWN])}.")
+    return list(verdicts.values())

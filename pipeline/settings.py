@@ -1,0 +1,136 @@
+"""mellitus.toml: the sources, the schedule and the settings."""
+
+import difflib
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, model_validator
+
+from etl.emr.options import EmrOptions
+from etl.sources.options import TripleOptions
+from models.settings import CompletionSettings
+from models.temporal.settings import RiskSettings
+from pipeline.nightly.cron import check_cron, check_timezone
+from support.errors import InputError
+
+Model = TypeVar("Model", bound=BaseModel)
+SourceKind = Literal["diakg", "sdkg", "tcm", "triples", "emr", "terminology"]
+
+
+def _beside_settings(path: Path, info: ValidationInfo) -> Path:
+    return Path(info.context or ".", path.expanduser()).resolve()
+
+
+File = Annotated[Path, AfterValidator(_beside_settings)]
+Memory = Annotated[str, Field(pattern=r"^[1-9]\d*[mMgG]$")]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class SourceSettings(Section):
+    kind: SourceKind
+    path: File
+    name: str | None = None
+    names: File | None = None
+    outcomes: File | None = None
+    concepts: File | None = None
+    options: dict[str, Any] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _check_options(self) -> "SourceSettings":
+        if (self.names and self.kind != "sdkg") or (self.outcomes and self.kind != "emr"):
+            raise ValueError("`names` is for kind sdkg, and `outcomes` for kind emr")
+        if "concepts" in self.options:
+            raise ValueError("`concepts` goes beside `path`, not in `options`")
+        if self.kind in ("emr", "tcm", "triples"):
+            validated(EmrOptions if self.kind == "emr" else TripleOptions, self.options, f"The options of {self.path}")
+        elif self.options:
+            raise ValueError(f"kind {self.kind} takes no options")
+        return self
+
+
+class ScheduleSettings(Section):
+    cron: Annotated[str, AfterValidator(check_cron)] = Field("0 2 * * *", description="When to run, as cron reads it.")
+    timezone: Annotated[str, AfterValidator(check_timezone)] | None = Field(
+        None, description="Such as Asia/Shanghai. Unset: this machine's."
+    )
+    retries: int = Field(3, ge=0, description="Further tries after a failure that may pass.")
+    retry_minutes: float = Field(5, gt=0, description="Wait before the first retry. It doubles each time.")
+    overdue_hours: float = Field(6, gt=0, description="How late a run may finish before `status` fails.")
+
+
+class PublishingSettings(Section):
+    max_patient_predictions: int = Field(100_000, ge=0, description="Most risks in all; each patient's highest first.")
+    max_drop: float = Field(
+        0.1, ge=0, le=1, description="Share of its accuracy that a model may lose and be published."
+    )
+    keep_runs: int = Field(7, ge=1, description="Snapshots, and runs to roll back to, kept beside the live one.")
+
+
+class ServerSettings(Section):
+    heap: Memory = Field("3g", description="The managed server's largest heap. It limits the edges of one run.")
+    page_cache: Memory = Field("512m", description="The managed server's cache of the store.")
+    lock_wait_minutes: float = Field(30, ge=0, description="How long to wait for another writer.")
+
+
+class Settings(Section):
+    concepts: File | None = None
+    sources: list[SourceSettings] = Field(default_factory=list)
+    schedule: ScheduleSettings = ScheduleSettings()
+    completion: CompletionSettings = CompletionSettings()
+    risks: RiskSettings = RiskSettings()
+    publishing: PublishingSettings = PublishingSettings()
+    server: ServerSettings = ServerSettings()
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    from etl.files.paths import find_file
+    from etl.files.text import read_text
+
+    try:
+        return tomllib.loads(read_text(find_file(path)))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from None
+
+
+def read_settings(path: Path) -> Settings:
+    return validated(Settings, read_toml(path), str(path), folder=path.parent)
+
+
+def overridden(settings: Model, options: dict[str, Any]) -> Model:
+    """The settings, with what was given on the command line in place of their values."""
+    return validated(type(settings), settings.model_dump() | options, "The options")
+
+
+def validated(model: type[Model], values: dict[str, Any], what: str, folder: Path | None = None) -> Model:
+    try:
+        return model.model_validate(values, context=folder)
+    except ValidationError as error:
+        causes = [_explain(model, cause["loc"], cause["type"], cause["msg"]) for cause in error.errors()]
+        raise InputError(f"{what}: {' '.join(causes)}") from None
+
+
+def _explain(model: type[BaseModel], location: tuple[int | str, ...], kind: str, message: str) -> str:
+    key = ".".join(str(part + 1 if isinstance(part, int) else part) for part in location)
+    if kind != "extra_forbidden":
+        return f"`{key}`: {message.removeprefix('Value error, ')}."
+    known = _keys(model, prefix="")
+    # A key in the wrong table is as likely as a misspelt one; of equal names, the one in the same table wins.
+    known.sort(key=lambda name: name.split(".")[0] == location[0])
+    places = {name.rsplit(".", 1)[-1]: name for name in known}
+    closest = difflib.get_close_matches(str(location[-1]), places, n=1, cutoff=0.5)
+    hint = f"Did you mean `{places[closest[0]]}`?" if closest else "`mellitus init --print` lists the keys."
+    return f"`{key}` is not a setting. {hint}"
+
+
+def _keys(model: type[BaseModel], prefix: str) -> list[str]:
+    keys = []
+    for name, field in model.model_fields.items():
+        keys.append(prefix + name)
+        inner = SourceSettings if name == "sources" else field.annotation
+        if isinstance(inner, type) and issubclass(inner, BaseModel):
+            keys += _keys(inner, f"{prefix}{name}.")
+    return keys

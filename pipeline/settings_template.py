@@ -1,0 +1,40 @@
+"""The commented mellitus.toml that `mellitus init` writes, made from the settings themselves."""
+
+import json
+
+from pydantic import BaseModel
+
+from pipeline.settings import Settings
+
+OPENING = """\
+# Settings of Mellitus. A commented value is the default. Paths are relative to this file.
+
+# Your own additions to the concept layer.
+# concepts = "concepts.toml"
+
+# `mellitus run` loads each source whose files have changed.
+# kind is diakg, sdkg, tcm, triples, emr or terminology.
+#
+# [[sources]]
+# kind = "sdkg"
+# path = "data/sdkg/diabetes"
+# names = "data/sdkg/diabetes_names.tsv"
+#
+# [[sources]]
+# kind = "tcm"
+# path = "data/guidelines.csv"
+# name = "guidelines"
+# options = { encoding = "gbk" }  # the options of `mellitus load tcm`
+"""
+
+
+def template() -> str:
+    parts = [OPENING]
+    for table, section in Settings():
+        if isinstance(section, BaseModel):
+            parts.append(f"[{table}]")
+            for key, value in section:
+                parts.append(f"# {type(section).model_fields[key].description}")
+                parts.append(f"# {key} = {'' if value is None else json.dumps(value)}".rstrip())
+            parts.append("")
+    return "\n".join(parts)

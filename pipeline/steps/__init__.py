@@ -1,0 +1,1 @@
+"""The steps that commands and the nightly run are made of."""

@@ -1,0 +1,38 @@
+"""Merge what is safe among all the terms that are loaded, and queue the rest."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pipeline.derive.merged import MergedGraph
+from pipeline.derive.merges import pair_verdicts
+from pipeline.derive.statements import Statements
+from pipeline.steps.write_graph import write_graph
+from pipeline.truth import Truth
+from support.progress import log
+
+
+def align(truth: Truth) -> dict[str, Any]:
+    from etl.alignment.queue import propose
+
+    from etl.alignment.merges import Merges
+
+    seen = Statements(truth).terms["term"].drop_duplicates().sort_values()
+    log.info("Aligning %d names", len(seen))
+    truth.put_table("alignment/seen", pd.DataFrame({"term": seen}))
+    graph = MergedGraph(truth)
+    statements = graph.statements
+    terms = statements.terms[["term", "name", "type"]].drop_duplicates(ignore_index=True)
+    merges = Merges(graph.links, graph.correspondences)
+    queue = propose(terms, statements.facts, merges, graph.layer, pair_verdicts(statements), statements.synonyms)
+    truth.put_table("alignment/queue", queue)
+    write_graph(graph)
+    sizes = np.bincount(graph.entity_rows(graph.term_ids))
+    return {
+        "names": len(seen),
+        "entities": len(graph.ids),
+        "merged_entities": int((sizes > 1).sum()),
+        "facts": len(graph.facts),
+        "queued": len(queue),
+    }

@@ -1,0 +1,87 @@
+"""A backup is a zip of the truth, the history of runs and the live snapshot. The graph is derived from those."""
+
+import json
+import tempfile
+import zipfile
+import zlib
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from cypher.runs import delete_runs, list_runs, record_run
+from cypher.schema import FORMAT, check_format
+from pipeline.derive.merged import MergedGraph
+from pipeline.snapshot import MANIFEST, Snapshot, all_snapshots
+from pipeline.steps.forget import remove_forgotten
+from pipeline.steps.write_graph import write_graph
+from pipeline.truth import Truth
+from pipeline.workspace import Workspace
+from support.errors import InputError
+from support.files import replacing
+
+INDEX = "backup.json"
+
+
+def backup(workspace: Workspace, path: Path) -> dict[str, Any]:
+    with workspace.writing() as truth, replacing(path) as draft:
+        runs, names = list_runs(truth.database), truth.names()
+        live = [run["id"] for run in runs if run["status"] == "published"]
+        snapshots = [snapshot.verify() for snapshot in all_snapshots(workspace.snapshots) if snapshot.id in live]
+        draft.touch(mode=0o600)
+        with zipfile.ZipFile(draft, "w") as archive:
+            archive.writestr(INDEX, json.dumps({"format": FORMAT, "blobs": names, "runs": runs}, default=str))
+            for number, name in enumerate(names):
+                archive.writestr(f"blobs/{number}", truth.blob(name))
+            for snapshot in snapshots:
+                for name in (MANIFEST, *snapshot.manifest["files"]):
+                    archive.write(snapshot.folder / name, f"snapshot/{name}")
+        return {"backup": str(path), "sources": list(truth.sources()), "runs": len(runs), "model": bool(snapshots)}
+
+
+def restore(workspace: Workspace, path: Path, force: bool) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory(dir=workspace.create()) as scratch:
+        index, blobs = _unpack(path, Path(scratch))
+        held = Path(scratch, "snapshot")
+        snapshot = Snapshot.open(held).verify() if held.exists() else None
+        with workspace.writing() as truth:
+            if (truth.sources() or "verdicts" in truth) and not force:
+                raise InputError("The graph is not empty. To replace it with the backup, give --force.")
+            if snapshot:
+                snapshot.copy_into(workspace.snapshots)
+            _stage(truth, blobs)
+            remove_forgotten(workspace, truth)
+            live = next((run for run in index["runs"] if run["status"] == "published"), None)
+
+            def replace_runs(transaction: Any, _count: int) -> None:
+                delete_runs(transaction, keep=[])
+                for run in index["runs"]:
+                    times = {key: datetime.fromisoformat(run[key]) for key in ("started", "finished") if key in run}
+                    record_run(transaction, run["id"], **run | times)
+
+            count = write_graph(MergedGraph(truth), live, replace_runs)
+            return {"restored": str(path), "sources": list(truth.sources()), "predictions": count}
+
+
+def _unpack(path: Path, folder: Path) -> tuple[dict[str, Any], dict[str, bytes]]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            # Backups are not compressed, so one that would grow is not ours.
+            if sum(member.file_size for member in archive.infolist()) > path.stat().st_size:
+                raise zipfile.BadZipFile
+            index = json.loads(archive.read(INDEX))
+            check_format(index["format"], f"The backup {path}")
+            archive.extractall(folder, [name for name in archive.namelist() if name.startswith("snapshot/")])
+            return index, {name: archive.read(f"blobs/{number}") for number, name in enumerate(index["blobs"])}
+    except (FileNotFoundError, IsADirectoryError, zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError):
+        raise InputError(f"{path} is missing, damaged, or not made by `mellitus db backup`.") from None
+
+
+def _stage(truth: Truth, blobs: dict[str, bytes]) -> None:
+    """A patient forgotten since the backup was made stays forgotten."""
+    forgotten = truth.document("forgotten", [])
+    truth.drop("")
+    for name, data in blobs.items():
+        truth.put_blob(name, data)
+    if forgotten:
+        restored = truth.document("forgotten", [])
+        truth.put_document("forgotten", restored + [entry for entry in forgotten if entry not in restored])

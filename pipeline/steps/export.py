@@ -1,0 +1,54 @@
+"""From the graph to a snapshot, and from a snapshot to the tables that the models take."""
+
+from dataclasses import fields
+from pathlib import Path
+
+import pandas as pd
+
+from cypher.concepts import RESERVED_RELATIONS
+from models.knowledge import Knowledge
+from pipeline.derive.cohorts import RECORD_TABLES
+from pipeline.derive.merged import MergedGraph
+from pipeline.snapshot import Snapshot
+from support.errors import InputError
+
+
+def export(graph: MergedGraph, folder: Path, snapshot_id: str, with_patients: bool = True) -> Snapshot:
+    if not len(graph.ids):
+        raise InputError("The graph is empty. Load a source first, with `mellitus load`.")
+    knowledge = knowledge_of(graph)
+    tables = {f"knowledge/{field.name}": getattr(knowledge, field.name) for field in fields(Knowledge)}
+    cohorts = graph.statements.cohorts if with_patients else []
+    for number, source in enumerate(cohorts):
+        for part in (*RECORD_TABLES, "outcomes"):
+            tables[f"patients/{number}/{part}"] = graph.truth.table(f"source/{source}/{part}")
+    return Snapshot.create(folder, tables, id=snapshot_id, inputs=graph.truth.inputs_digest(), cohorts=cohorts)
+
+
+def knowledge_of(graph: MergedGraph) -> Knowledge:
+    """What the knowledge sources say. No name or type that only patient records gave is in it."""
+
+    def by_id(triples: pd.DataFrame) -> pd.DataFrame:
+        return triples.assign(head=graph.ids[triples["head"]], tail=graph.ids[triples["tail"]])
+
+    layer = graph.layer
+    entities = graph.describe(graph.terms[graph.terms["knowledge"]]).to_pandas()
+    facts = by_id(graph.facts.drop_columns("provenance").to_pandas().query("head != tail"))
+    rejected = by_id(graph.rejected)
+    relations = pd.DataFrame(
+        {
+            "relation": name,
+            "phrase": relation.phrase or name,
+            "domain": list(layer.types_under(relation.domain)),
+            "range": list(layer.types_under(relation.range)),
+            "symmetric": relation.symmetric,
+        }
+        for name, relation in layer.relations.items()
+        if name not in RESERVED_RELATIONS
+    )
+    is_known = rejected["head"].isin(entities["id"]) & rejected["tail"].isin(entities["id"])
+    return Knowledge(entities, facts, relations, rejected[is_known])
+
+
+def read_knowledge(snapshot: Snapshot) -> Knowledge:
+    return Knowledge(**{field.name: snapshot.table(f"knowledge/{field.name}") for field in fields(Knowledge)})

@@ -1,0 +1,92 @@
+"""The folder where Mellitus keeps its server and its snapshots, and the way from there to a database."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cypher.database import Address, Database
+from cypher.lock import write_lock
+from cypher.runs import change_status
+from cypher.schema import ensure_store, has_store
+from cypher.server.configuration import Launch
+from cypher.server.managed import ManagedServer
+from cypher.store import is_stale
+from pipeline.truth import Truth
+from support.errors import InputError
+from support.progress import log
+
+if TYPE_CHECKING:
+    from pipeline.settings import Settings
+
+SETTINGS_FILE = "mellitus.toml"
+
+
+class Workspace:
+    def __init__(self, home: Path, settings_file: Path, address: Address | None = None) -> None:
+        self.home = home.expanduser().resolve()
+        self.settings_file = settings_file.expanduser().resolve()
+        self.address = address
+        self.snapshots = self.home / "snapshots"
+        self.server = ManagedServer(self.home / "neo4j")
+
+    @classmethod
+    def from_environment(cls) -> "Workspace":
+        home = Path(os.environ.get("MELLITUS_HOME") or ".mellitus")
+        found = next((path for path in (Path(SETTINGS_FILE), home / SETTINGS_FILE) if path.is_file()), None)
+        named = os.environ.get("MELLITUS_CONFIG")
+        return cls(home, Path(named or found or SETTINGS_FILE), _address_in_environment())
+
+    @cached_property
+    def settings(self) -> "Settings":
+        from pipeline.settings import Settings, read_settings
+
+        return read_settings(self.settings_file) if self.settings_file.exists() else Settings()
+
+    def create(self) -> Path:
+        """Make the folder, for its owner alone: it holds patient data."""
+        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return self.home
+
+    def connect(self, browser: bool = False) -> Database:
+        if self.address:
+            database = Database(self.address)
+            database.check()
+            return database
+        self.create()
+        return self.server.connect(lambda: Launch(self.settings.server.heap, self.settings.server.page_cache, browser))
+
+    @contextmanager
+    def reading(self) -> Iterator[Database]:
+        with closing(self.connect()) as database:
+            has_store(database)
+            yield database
+
+    @contextmanager
+    def writing(self) -> Iterator[Truth]:
+        """Hold the write lock, with whatever a killed writer left behind put right."""
+        wait_seconds = self.settings.server.lock_wait_minutes * 60
+        with closing(self.connect()) as database:
+            ensure_store(database)
+            with write_lock(database, wait_seconds):
+                change_status(database, "running", "failed", reason="It was interrupted.")
+                truth = Truth(database)
+                if is_stale(database):
+                    from pipeline.derive.merged import MergedGraph
+                    from pipeline.steps.write_graph import write_graph
+
+                    log.info("Finishing a change that was interrupted")
+                    write_graph(MergedGraph(truth))
+                yield truth
+
+
+def _address_in_environment() -> Address | None:
+    uri = os.environ.get("NEO4J_URI")
+    if not uri:
+        return None
+    if "NEO4J_PASSWORD" not in os.environ:
+        raise InputError("NEO4J_URI is set, so set NEO4J_USERNAME and NEO4J_PASSWORD too.")
+    username, database = os.environ.get("NEO4J_USERNAME") or "neo4j", os.environ.get("NEO4J_DATABASE") or None
+    return Address(uri, username, os.environ["NEO4J_PASSWORD"], database)
