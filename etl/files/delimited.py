@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from itertools import islice, zip_longest
 
@@ -26,11 +27,19 @@ def split_cells(text: str, label: str, delimiter: str | None) -> pd.DataFrame:
     delimiter = delimiter or max(DELIMITERS, key=lambda candidate: _agreement(sample, candidate))
     widths = _widths(sample, delimiter)
     width = widths.most_common(1)[0][0] if widths else 1
-    check_shape(label, 0, width)
+    check_shape(label, text.count("\n") or text.count("\r"), width, len(text))
+    if delimiter != "\t" and f'{delimiter} "' in text:
+        # People type a space after the comma, which would make the quotation marks part of the cell.
+        text = re.sub(f'("[^"]*")|(?<={re.escape(delimiter)}) +(?=")', r"\1", text)
     content = text.encode()
     quoted = '"' in text and _follows_quoting_rules(content, delimiter)
     if '"' in text and not quoted and delimiter != "\t":
-        raise InputError(f"{label}: a quotation mark is not closed. The file may be cut off.")
+        sound = re.match(f"(?:{_cell(delimiter)}[{delimiter}\r\n])*+", text)
+        line = text.count("\n", 0, sound.end() if sound else 0) + 1
+        raise InputError(
+            f"{label} line {line}: a quoted cell does not end with its quotation mark. "
+            "The file is cut off, or a mark inside a cell needs doubling."
+        )
     uneven: dict[int, list[str]] = {}
 
     def keep(row: pyarrow.csv.InvalidRow) -> str:
@@ -53,15 +62,15 @@ def split_cells(text: str, label: str, delimiter: str | None) -> pd.DataFrame:
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
         )
     except pa.ArrowInvalid:
-        raise InputError(f"{label} has a row of over {BLOCK_BYTES >> 20} MB, so it is not a table.") from None
+        raise InputError(f"{label} has a row that is too long for a table.") from None
     cells: pd.DataFrame = table.to_pandas().set_axis(range(width), axis="columns")
     last = len(cells) + len(uneven)
     cells.index = pd.Index(np.delete(np.arange(1, last + 1), [number - 1 for number in uneven]))
     if not uneven:
         return cells
-    check_shape(label, last, max(map(len, uneven.values())))
+    check_shape(label, last, max(width, *map(len, uneven.values())), len(text))
     if 0 < len(uneven.get(last, [])) < width and not text.endswith(("\n", "\r")):
-        raise InputError(f"{label} row {last} stops short, so the file seems cut off.")
+        raise InputError(f"{label} row {last} stops short, so the file seems cut off. If not, end it with a newline.")
     others = pd.DataFrame(dict(enumerate(zip_longest(*uneven.values()))), index=list(uneven), dtype="str")
     return pd.concat([cells, others]).sort_index().fillna("").astype("str")
 
@@ -71,13 +80,17 @@ def _widths(sample: str, delimiter: str) -> Counter[int]:
     return Counter(len(row) for row in islice(rows, SAMPLE_ROWS) if len(row) > 1)
 
 
-def _agreement(sample: str, delimiter: str) -> int:
-    """How many rows the delimiter splits into the same number of cells."""
-    return max(_widths(sample, delimiter).values(), default=0)
+def _agreement(sample: str, delimiter: str) -> tuple[int, int]:
+    """How many rows the delimiter splits at all, and how many into the same number of cells."""
+    widths = _widths(sample, delimiter)
+    return widths.total(), max(widths.values(), default=0)
+
+
+def _cell(delimiter: str) -> str:
+    return f'(?:"[^"]*"(?:"[^"]*")* *|[^"{delimiter}\r\n][^{delimiter}\r\n]*|)'
 
 
 def _follows_quoting_rules(content: bytes, delimiter: str) -> bool:
-    mark = f"\\x{ord(delimiter):02x}"
-    cell = rf'(?:"(?:[^"]|"")*" *|[^"{mark}\r\n][^{mark}\r\n]*|)'
-    whole = pa.array([content], pa.large_binary())
-    return bool(pc.match_substring_regex(whole, rf"\A{cell}(?:[{mark}\r\n]{cell})*\z")[0].as_py())
+    """pyarrow would read on through a stray quotation mark, and swallow the rows after it."""
+    rules = f"\\A{_cell(delimiter)}(?:[{delimiter}\r\n]{_cell(delimiter)})*\\z"
+    return bool(pc.match_substring_regex(pa.array([content], pa.large_binary()), rules)[0].as_py())

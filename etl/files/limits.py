@@ -6,7 +6,6 @@ MAX_BYTES = 2_000_000_000
 MAX_FILES = 500_000
 MAX_COLUMNS = 16_384
 MAX_SHEET_CELLS = 50_000_000
-MAX_PADDED_CELLS = 200_000_000
 # Tables and JSON shrink 5 to 50 times; a bomb shrinks 1,000 times.
 MAX_EXPANSION = 250
 ALWAYS_EXPANDED_BYTES = 32_000_000
@@ -24,7 +23,7 @@ def check_expansion(label: str, packed: int, expanded: int) -> None:
         )
 
 
-def check_shape(label: str, rows: int, columns: int) -> None:
-    """For rows of uneven length, each of which is padded to the longest."""
-    if columns > MAX_COLUMNS or rows * columns > MAX_PADDED_CELLS:
+def check_shape(label: str, rows: int, columns: int, filled: int) -> None:
+    """Rows are padded to the longest, which a small file could make endless. `filled` bounds the cells it holds."""
+    if columns > MAX_COLUMNS or rows * columns - filled > MAX_SHEET_CELLS:
         raise InputError(f"{label} has rows of up to {columns:,} cells, too many for a table of its length.")

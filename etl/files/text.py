@@ -12,6 +12,8 @@ JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
 JSON_SUFFIXES = (".json", *JSON_LINES_SUFFIXES)
 # One JSON value never holds this, since a comma would stand between.
 SECOND_VALUE = re.compile(r"[\]}][ \t\r]*\n\s*[\[{]")
+# Its group catches the escapes that stand for no text; the rest passes over whole pairs and escaped backslashes.
+ESCAPE = re.compile(r"\\(?:\\|u[dD][89abAB]..\\u[dD][c-fC-F]|(u0000|u[dD][89a-fA-F]))")
 # GB 18030 holds all of GBK, and code page 950 all of Big5.
 ENCODINGS = ["utf_16", "gb18030", "cp950", "cp1252"]
 SUGGESTED = "utf-8, utf-16, gbk, big5 or cp1252"
@@ -54,22 +56,30 @@ def _decode_other(content: bytes, label: str) -> str:
 
 
 def read_json(file: File, numbers_as_text: bool = False) -> Any:
-    return _parse(_decoder(numbers_as_text), read_text(file), file.label, first_line=1)
+    return _parse(_decoder(numbers_as_text), _json_text(file), file.label, first_line=1)
 
 
 def read_json_lines(file: File, numbers_as_text: bool = False) -> Iterator[tuple[int, Any]]:
     """Yield each line's number and value."""
-    return _parse_lines(_decoder(numbers_as_text), read_text(file), file.label)
+    return _parse_lines(_decoder(numbers_as_text), _json_text(file), file.label)
 
 
 def read_json_values(file: File) -> dict[int, Any]:
     """The lines of JSON Lines or the items of a JSON list, by number, whatever the suffix. Numbers stay text."""
-    decoder, text = _decoder(numbers_as_text=True), read_text(file)
+    decoder, text = _decoder(numbers_as_text=True), _json_text(file)
     if not text.strip() or SECOND_VALUE.search(text):
         return dict(_parse_lines(decoder, text, file.label))
     value = _parse(decoder, text, file.label, first_line=1)
     is_one_line = file.suffix in JSON_LINES_SUFFIXES and value and isinstance(value, list) and isinstance(value[0], str)
     return dict(enumerate(value if isinstance(value, list) and not is_one_line else [value], start=1))
+
+
+def _json_text(file: File) -> str:
+    text = read_text(file)
+    if broken := next((escape for escape in ESCAPE.finditer(text) if escape[1]), None):
+        line = text.count("\n", 0, broken.start()) + 1
+        raise InputError(f"{file.label} line {line}: the JSON holds a NUL or half a character. Export it again.")
+    return text
 
 
 def _parse_lines(decoder: json.JSONDecoder, text: str, label: str) -> Iterator[tuple[int, Any]]:
@@ -91,4 +101,4 @@ def _parse(decoder: json.JSONDecoder, text: str, label: str, first_line: int) ->
         place = f"{label} line {first_line + error.lineno - 1}, column {error.colno}"
         raise InputError(f"{place}: the JSON is broken or cut off ({error.msg}). Export it again.") from None
     except (RecursionError, ValueError):
-        raise InputError(f"{label}: the JSON is nested too deeply or holds an endless number.") from None
+        raise InputError(f"{label}: the JSON is nested too deeply, or holds a number of thousands of digits.") from None

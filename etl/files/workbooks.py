@@ -3,16 +3,23 @@
 import datetime
 import io
 import re
+from collections.abc import Iterator
+from typing import IO
 
 import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from etl.files.limits import MAX_SHEET_CELLS
-from etl.files.paths import File, open_zip
+from etl.files.limits import MAX_SHEET_CELLS, check_size
+from etl.files.paths import CHUNK_BYTES, File, open_zip
 from support.errors import InputError
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls")
-FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]*(?<!/)>""")
+# A cell's column, its row, and the number of its shared text if it has one.
+FILLED_CELL = re.compile(
+    rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]{1,9})(\d{1,12})["']"""
+    rb"""(?:[^<>]*\bt=["']s["'][^<>]*><(?:\w+:)?v>(\d{1,12})|[^<>]*(?<!/)>)"""
+)
+SHARED_TEXT_END = re.compile(rb"</(?:\w+:)?si>")
 
 
 def read_sheets(file: File, only: str | None) -> dict[str, pd.DataFrame]:
@@ -32,17 +39,35 @@ def read_sheets(file: File, only: str | None) -> dict[str, pd.DataFrame]:
 
 
 def _check_extent(label: str, content: bytes) -> None:
-    """calamine sets aside memory for the whole rectangle, however few cells are filled."""
+    """calamine sets aside the whole rectangle however few cells are filled, and copies shared text into each cell."""
     with open_zip(label, content) as archive:
-        for member in archive.infolist():
-            cells = FILLED_CELL.findall(archive.read(member))
-            columns = max(map(_column_number, {letters for letters, _ in cells}), default=0)
-            rows = max(map(int, {digits for _, digits in cells}), default=0)
+        parts = [name for name in archive.namelist() if name.lower().endswith(".xml")]
+        shared = b"".join(archive.read(name) for name in parts if name.lower().endswith("sharedstrings.xml"))
+        lengths = dict(enumerate(map(len, SHARED_TEXT_END.split(shared))))
+        text_bytes = 0
+        for name in parts:
+            rows = columns = 0
+            with archive.open(name) as part:
+                for cells in _filled_cells(part):
+                    letters, digits, text_numbers = zip(*cells, strict=True)
+                    columns = max(columns, *map(_column_number, set(letters)))
+                    rows = max(rows, *map(int, set(digits)))
+                    text_bytes += sum(lengths.get(int(number), 0) for number in text_numbers if number)
+            check_size(f"{label}, unpacked,", text_bytes)
             if rows * columns > MAX_SHEET_CELLS:
                 raise InputError(
                     f"{label} has a sheet of {rows:,} rows by {columns:,} columns, over the limit of "
                     f"{MAX_SHEET_CELLS:,} cells. Clear stray cells far from the table, or save it as CSV."
                 )
+
+
+def _filled_cells(part: IO[bytes]) -> Iterator[list[tuple[bytes, bytes, bytes]]]:
+    rest = b""
+    while chunk := part.read(CHUNK_BYTES):
+        whole_rows, _, rest = (rest + chunk).rpartition(b"row>")
+        rest = rest[-CHUNK_BYTES:]
+        if cells := FILLED_CELL.findall(whole_rows):
+            yield cells
 
 
 def _column_number(letters: bytes) -> int:

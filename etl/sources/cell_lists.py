@@ -13,6 +13,7 @@ ITEM_BREAK = "\x1f"
 SEPARATORS = "、，；;|\r\n"
 BRACKETED = r"[(（\[【][^()（）\[\]【】]*[)）\]】]"
 CHINESE = "[\u3400-\u9fff]"
+LIST_MARK = f"[{SEPARATORS}{ITEM_BREAK}]|{CHINESE},"
 MAX_PAIRS = 5_000_000
 NOTHING = ("-", "--", "—", "——", "/", "无", "暂无")
 MAYBE_NOTHING = ("null", "none", "na", "n/a", "nan", "nil")

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 import pandas as pd
-from pydantic import BaseModel, StringConstraints, TypeAdapter, ValidationError
+from pydantic import BaseModel, StringConstraints, ValidationError
 
 from cypher.concepts import ConceptLayer
 from etl.files.paths import find_files
@@ -48,14 +48,14 @@ def read_diakg(path: Path, layer: ConceptLayer) -> Source:
     problems = Problems()
     statements: list[tuple[str, ...]] = []
     names: list[tuple[str, str]] = []
-    parser = TypeAdapter(Document)
-    for file in find_files(path):
+    for file in (file for file in find_files(path) if file.suffix in JSON_SUFFIXES):
         with problems.gathering():
-            values = read_json_values(file) if file.suffix in JSON_SUFFIXES else {}
+            if not (values := read_json_values(file)):
+                problems.add(f"{file.label} is empty.")
             for number, value in values.items():
                 label = f"{file.label} document {number}" if len(values) > 1 else file.label
                 try:
-                    document = parser.validate_python(value)
+                    document = Document.model_validate(value)
                 except ValidationError as error:
                     cause = error.errors()[0]
                     where = ".".join(map(str, cause["loc"])) or "the top"

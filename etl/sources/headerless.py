@@ -7,7 +7,7 @@ import pandas as pd
 from etl.sources.options import TripleOptions
 from etl.sources.vocabulary import Vocabulary
 
-SAMPLE_ROWS = 2_000
+SAMPLE_ROWS = 500
 # From this many rows on, a column's words repeat if they are relations.
 MANY_ROWS = 20
 TYPED_ORDERS = (

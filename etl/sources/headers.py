@@ -25,7 +25,8 @@ PATTERNS = {
     "name": f"{_NODE}{_NAME}?|{_NAME}",
     "type": f"{_NODE}?{_TYPE}",
     "id": f"{_NODE}?id|编号",
-    "quote": "quote|sources?|sentence|evidence|references?|citation|pmid|doi|来源|出处|原文|依据|证据|句子|文献|参考文献",
+    "quote": "quote|sources?|sentence|evidence|references?|citation|pmid|doi|"
+    "来源|出处|原文|依据|证据|句子|文献|参考文献",
     SKIP: r"#|no|index|row|unnamed\d*|notes?|comments?|remarks?|序号|备注|说明|注|",
 }
 TRADITIONAL = str.maketrans(

@@ -1,13 +1,11 @@
 """Types for the names that a source leaves untyped."""
 
-import re
-
 import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
 from cypher.concepts import UNKNOWN_TYPE, ConceptLayer
-from etl.sources.vocabulary import Vocabulary
+from etl.sources.vocabulary import Vocabulary, map_distinct
 
 # Each kind of evidence outweighs all that follow it.
 DECLARED, FITS_THIS_ROLE, FITS_A_ROLE, ENDING, TRADITION = 1 << 29, 1 << 28, 1 << 16, 1 << 15, 1 << 14
@@ -20,14 +18,12 @@ def types_by_ending(names: "pd.Series[str]", layer: ConceptLayer) -> "pd.Series[
     """The type that each name's longest known ending suggests, or ""."""
     meanings = {ending.lower(): kind for kind in layer.types for ending in layer.concepts[kind].endings}
     codes, distinct = pd.factorize(names)
-    lower = distinct.str.lower()
-    types = pd.Series("", index=range(len(distinct)), dtype="str")
-    candidates = np.flatnonzero(lower.str.contains(f"(?:{'|'.join(map(re.escape, meanings))})$"))
-    lengths = sorted(set(map(len, meanings)), reverse=True)
-    types.iloc[candidates] = [
-        next((meanings[name[-length:]] for length in lengths if name[-length:] in meanings), "")
-        for name in lower[candidates].tolist()
-    ]
+    lower = pd.Series(distinct.str.lower())
+    types = pd.Series("", index=lower.index, dtype="str")
+    for length in sorted(set(map(len, meanings))):
+        endings = lower.str[-length:]
+        known = endings.isin([ending for ending in meanings if len(ending) == length])
+        types = types.mask(known, map_distinct(endings[known], meanings.get)) if known.any() else types
     return types.take(codes).set_axis(names.index)
 
 

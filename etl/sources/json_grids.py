@@ -45,7 +45,7 @@ def _grid(label: str, records: dict[int, Any]) -> list[Grid]:
             raise InputError(f"{label} row {number}: records must be all objects or all lists, one for each fact.")
         rows.append(_flatten(record))
     keys = list(dict.fromkeys(key for row in rows for key in row))
-    check_shape(label, len(rows), len(keys))
+    check_shape(label, len(rows), len(keys), sum(map(len, rows)))
     # The keys are the header, as row 0.
     header = [{key: key for key in keys}] if shape is dict else []
     columns = {column: [row.get(key, "") for row in header + rows] for column, key in enumerate(keys)}

@@ -14,7 +14,9 @@ from etl.sources.problems import listed
 from etl.sources.vocabulary import Vocabulary
 from support.errors import InputError
 
+MAX_COLUMNS = 200
 PROSE_CHARACTERS = 60
+HEADER_SIGNS = ({"relation"}, {"head", "tail"}, {"name", "type"}, {"name", "id"})
 
 
 @dataclass
@@ -36,11 +38,13 @@ class Layout:
 
 
 def find_layout(grid: Grid, vocabulary: Vocabulary, options: TripleOptions) -> Layout:
+    if (grid.cells.head(HEADER_SEARCH_ROWS) != "").any().sum() > MAX_COLUMNS:
+        raise InputError(f"{grid.label} has over {MAX_COLUMNS} columns, too many for a table of facts.")
     entries = [entry.strip() for entry in re.split("[,，]", options.columns)] if options.columns else []
     renames = {word_key(old): new.strip() for old, _, new in (entry.rpartition("=") for entry in entries) if old}
     if renames and len(renames) < len(entries):
         raise InputError("--columns takes either one meaning for each column, or HEADER=MEANING pairs, each once.")
-    number = None if options.header is False else _header_row(grid, vocabulary, renames, entries)
+    number = None if options.header is False else _header_row(grid, vocabulary, renames, entries, options)
     if number is None and options.header:
         number = grid.first_full_row()
     if number is None and renames:
@@ -75,7 +79,9 @@ def type_of_header(word: str, vocabulary: Vocabulary) -> str | None:
     return vocabulary.known_type(plain(word)) or vocabulary.known_type(bare)
 
 
-def _header_row(grid: Grid, vocabulary: Vocabulary, renames: dict[str, str], entries: list[str]) -> int | None:
+def _header_row(
+    grid: Grid, vocabulary: Vocabulary, renames: dict[str, str], entries: list[str], options: TripleOptions
+) -> int | None:
     """Only titles, which fill fewer cells, may stand above it."""
     top = grid.cells.head(SAMPLE_ROWS)
     fullest = (top.head(HEADER_SEARCH_ROWS) != "").sum(axis="columns").idxmax()
@@ -83,18 +89,15 @@ def _header_row(grid: Grid, vocabulary: Vocabulary, renames: dict[str, str], ent
         row = _row(top, number)
         keys = set(map(word_key, row.values()))
         meanings = set(meanings_of(row).values())
-        if (
-            keys >= renames.keys()
-            if renames
-            else (
-                "relation" in meanings
-                or meanings >= {"head", "tail"}
-                or meanings >= {"name", "type"}
-                or meanings >= {"name", "id"}
-                or keys & set(map(word_key, entries)) - {""} == keys
-                or _names_types(row, _below(top, number), vocabulary, at_least=1 if entries else 2)
+        if renames:
+            found = keys >= renames.keys()
+        else:
+            found = (
+                any(meanings >= sign for sign in HEADER_SIGNS)
+                or keys <= set(map(word_key, entries))
+                or _names_types(row, _below(top, number), vocabulary, at_least=1 if entries or options.head else 2)
             )
-        ):
+        if found:
             return int(number)
     return None
 

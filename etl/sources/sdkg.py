@@ -7,14 +7,14 @@ import pandas as pd
 from cypher.concepts import ConceptLayer
 from etl.files.grids import GRID_SUFFIXES, read_table
 from etl.files.paths import File, find_file, find_files
+from etl.sources.direction import SHAPE
 from etl.sources.problems import Problems, listed, places
 from etl.sources.source import MAX_NAME_CHARACTERS, Source
-from etl.sources.statements import SHAPE, as_facts, relate
+from etl.sources.statements import as_facts, relate
 from etl.sources.vocabulary import Vocabulary, map_distinct
 from support.errors import InputError
 
 SPLITS = ("train", "dev", "test")
-ID = r"[^\s-]{1,100}-\w[\w-]{0,100}"
 
 
 def read_sdkg(path: Path, layer: ConceptLayer, names: Path | None = None) -> Source:
@@ -26,14 +26,15 @@ def read_sdkg(path: Path, layer: ConceptLayer, names: Path | None = None) -> Sou
         with problems.gathering():
             if stem == "entity":
                 listed_ids = read_table(file, ["E"])["e"]
-                bad = listed_ids.index[~listed_ids.str.fullmatch(ID)]
+                bad = listed_ids.index[~_are_ids(listed_ids)]
                 problems.add_rows(places(file.label, bad), "this is not an id such as gene-01817.")
             else:
                 parts.append(_read_split(file, problems))
     problems.raise_any()
     rows = pd.concat(parts, ignore_index=True)
-    ids = pd.Series(pd.concat([rows["head"], rows["tail"], listed_ids]).unique())
-    if len(listed_ids) and len(unlisted := ids[~ids.isin(listed_ids)]):
+    mentioned = pd.Series(pd.concat([rows["head"], rows["tail"]]).unique())
+    ids = pd.Series(pd.concat([mentioned, listed_ids]).unique())
+    if len(listed_ids) and len(unlisted := pd.Index(ids).difference(pd.Index(listed_ids), sort=False)):
         for side in ("head", "tail"):
             cause = f"{files['entity'].label} lacks the {side}, so one of the two files is cut off or out of date."
             problems.add_rows(rows["place"][rows[side].isin(unlisted)], cause)
@@ -48,6 +49,8 @@ def read_sdkg(path: Path, layer: ConceptLayer, names: Path | None = None) -> Sou
     rows = relate(rows, vocabulary)
     terms = pd.DataFrame({"term": "sdkg:" + ids, "id": ids, "type": types})
     terms, notes = _name(terms, names) if names else (terms.assign(name=ids), [])
+    if unused := len(ids) - len(mentioned):
+        notes.append(f"{unused:,} ids of {files['entity'].label} are in no fact. Check that no table is cut off.")
     additions = vocabulary.additions(rows[SHAPE].drop_duplicates())
     return Source(terms[["term", "name", "type"]], as_facts(rows), additions, [*notes, *vocabulary.notes()])
 
@@ -71,11 +74,15 @@ def _graph_files(path: Path) -> dict[str, File]:
 def _read_split(file: File, problems: Problems) -> pd.DataFrame:
     table = read_table(file, ["H", "R", "T"])
     place = places(file.label, table.index)
-    whole = table["h"].str.fullmatch(ID) & (table["r"] != "") & table["t"].str.fullmatch(ID)
+    whole = _are_ids(table["h"]) & (table["r"] != "") & _are_ids(table["t"])
     problems.add_rows(place[~whole], "this is not two ids and a relation, such as gene-01817,cause,disease-0006.")
     if table.empty:
         problems.add(f"{file.label} holds no facts.")
     return pd.DataFrame({"head": table["h"], "word": table["r"], "tail": table["t"], "place": place, "quote": ""})
+
+
+def _are_ids(cells: "pd.Series[str]") -> "pd.Series[bool]":
+    return cells.str.fullmatch(r"\w+-[\w.:-]+") & (cells.str.len() <= MAX_NAME_CHARACTERS)
 
 
 def _name(terms: pd.DataFrame, path: Path) -> tuple[pd.DataFrame, list[str]]:

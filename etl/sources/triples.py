@@ -5,21 +5,24 @@ from pathlib import Path
 import pandas as pd
 
 from cypher.concepts import ConceptLayer
-from etl.files.grids import GRID_SUFFIXES, Grid, read_grids
+from etl.files.grids import GRID_SUFFIXES, Grid, read_grids, tidy
 from etl.files.paths import File, find_files
 from etl.files.text import JSON_SUFFIXES
 from etl.sources.cell_lists import ITEM_BREAK, blank_out, pair_up, split_items
+from etl.sources.direction import SIDES
+from etl.sources.headerless import SAMPLE_ROWS
 from etl.sources.json_grids import read_json_grids
 from etl.sources.layout import Layout, find_layout, type_of_header
 from etl.sources.options import TripleOptions
 from etl.sources.problems import Problems, listed, places
 from etl.sources.source import MAX_NAME_CHARACTERS, Source
-from etl.sources.statements import SIDES, STATEMENT_COLUMNS, build_source
+from etl.sources.statements import STATEMENT_COLUMNS, build_source
 from etl.sources.vocabulary import Vocabulary
 from etl.sources.wide import read_wide
 from support.errors import InputError
 
 NOT_DATA = ("readme", "license", "licence", "说明")
+REMARK = "#|```|(?:注|备注|说明|[Nn]otes?)[:：]"
 NO_NAMES = pd.DataFrame(columns=["name", "type", "place"], dtype="str")
 
 
@@ -29,7 +32,10 @@ def read_triples(path: Path, layer: ConceptLayer, options: TripleOptions) -> Sou
     problems = Problems()
     parts, names, name_tables = [], [NO_NAMES], []
     for file in files:
-        for grid in _grids(file, options, problems):
+        grids = []
+        with problems.gathering():
+            grids = _grids(file, options, notes)
+        for grid in grids:
             with problems.gathering():
                 layout = find_layout(grid, vocabulary, options)
                 _check_width(layout, problems)
@@ -63,24 +69,32 @@ def _data_files(path: Path, options: TripleOptions) -> tuple[list[File], list[st
     return [file for file in files if file.label not in others], notes
 
 
-def _grids(file: File, options: TripleOptions, problems: Problems) -> list[Grid]:
-    with problems.gathering():
-        grids = read_json_grids(file) if file.suffix in JSON_SUFFIXES else read_grids(file, sheet=options.sheet)
-        if not grids:
-            raise InputError(f"{file.label} is empty.")
-        return [_split_plain_text(grid) for grid in grids]
-    return []
+def _grids(file: File, options: TripleOptions, notes: list[str]) -> list[Grid]:
+    grids = read_json_grids(file) if file.suffix in JSON_SUFFIXES else read_grids(file, sheet=options.sheet)
+    if not grids:
+        raise InputError(f"{file.label} is empty.")
+    if len(grids) == 1:
+        return [_without_remarks(_split_plain_text(grids[0]))]
+    prose = {grid.label: None for grid in grids if (grid.cells != "").any().sum() == 1 and not options.head}
+    notes += [f"{label} has one column only, and is left out." for label in prose]
+    return [_without_remarks(grid) for grid in grids if grid.label not in prose]
 
 
 def _split_plain_text(grid: Grid) -> Grid:
     """Typed text may part its three cells with spaces or full-width commas."""
     if grid.cells.shape[1] == 1:
-        for mark in (r"\s*，\s*", r"\s{2,}|\u3000", r"\s+"):
-            parts = grid.cells[0].str.split(mark, n=3, regex=True)
-            if (parts.str.len() == 3).mean() > 0.5:
-                cells = pd.DataFrame({n: parts.str.get(n) for n in range(4)}).fillna("").astype("str")
-                return Grid(grid.label, cells)
+        for mark in ("\\s*，\\s*", "\\s{2,}|\u3000", "\\s+"):
+            if (grid.cells[0].head(SAMPLE_ROWS).str.count(mark) == 2).mean() > 0.5:
+                parts = grid.cells[0].str.split(mark, n=3, regex=True, expand=True)
+                return Grid(grid.label, tidy(parts.fillna("").astype("str")))
     return grid
+
+
+def _without_remarks(grid: Grid) -> Grid:
+    """A comment or a footnote is alone in its row."""
+    marked = grid.cells[grid.cells[0].str.match(REMARK)]
+    remarks = marked.index[(marked != "").sum(axis="columns") == 1]
+    return Grid(grid.label, grid.cells.drop(remarks)) if 0 < len(remarks) < len(grid.cells) else grid
 
 
 def _check_width(layout: Layout, problems: Problems) -> None:
@@ -105,9 +119,9 @@ def _read_rows(layout: Layout, vocabulary: Vocabulary, options: TripleOptions, p
             rows[side] = rows[side].str.replace(r"^[^\t]*\t", "", regex=True).str.strip()
     blank = rows[["head", "relation", "tail"]] == ""
     faulty = blank[blank.any(axis="columns")]
-    if len(faulty):
-        missing = sum((faulty[role].map({True: f" no {role},", False: ""}) for role in faulty), "")
-        problems.add_rows(rows["place"].loc[faulty.index], "it has" + missing.str.rstrip(",") + ".")
+    problems.add_rows(
+        rows["place"].loc[faulty.index], "the " + faulty.idxmax(axis="columns").astype("str") + " is empty."
+    )
     if options.separators or any(rows[side].str.contains(ITEM_BREAK, regex=False).any() for side in SIDES):
         pairs = pair_up(*(split_items(rows[side], options.separators or "") for side in SIDES), label=layout.label)
         rows = rows.loc[pairs.index].assign(head=pairs["head"].array, tail=pairs["tail"].array)

@@ -18,6 +18,7 @@ from support.errors import InputError
 
 MAX_NEW_WORDS = 2_000
 MAX_LABEL_CHARACTERS = 60
+STOPS = ".。:："
 
 
 class Vocabulary:
@@ -27,6 +28,13 @@ class Vocabulary:
         # A word that the user defines wins over a built-in one.
         self._own_types = {word: name for word, name, _ in self._own_words("concepts")}
         self._own_relations = {word: (name, turned) for word, name, turned in self._own_words("relations")}
+        types = set(self.layer.types)
+        # The relations that say enough to give types, with the types of their heads and tails.
+        self._exact = {
+            name: self.ends(name)
+            for name, relation in self.layer.relations.items()
+            if name not in RESERVED_RELATIONS and types.issuperset(relation.domain + relation.range)
+        }
         self._new_types: dict[str, str] = {}
         self._new_relations: dict[str, str] = {}
 
@@ -39,9 +47,11 @@ class Vocabulary:
         return self._own_relations.get(word_key(word)) or self.layer.relation_named(word)
 
     def type_of(self, word: str) -> str:
+        word = word.rstrip(STOPS) or word
         return self.known_type(word) or self._keep(word, self._new_types, "types", _as_label)
 
     def relation_of(self, word: str) -> tuple[str, bool]:
+        word = word.rstrip(STOPS) or word
         return self.known_relation(word) or (self._keep(word, self._new_relations, "relations", _as_relation), False)
 
     def family(self, kind: str) -> str:
@@ -59,13 +69,11 @@ class Vocabulary:
 
     def relations_between(self, head_type: str, tail_type: str) -> list[str]:
         """The relations, loose ones aside, that may lead from one type to the other."""
-        usable = (name for name in self.layer.relations if name not in RESERVED_RELATIONS and not self.is_loose(name))
-        return [name for name in usable if head_type and tail_type and self.joins(name, head_type, tail_type)]
+        return [name for name, (heads, tails) in self._exact.items() if head_type in heads and tail_type in tails]
 
     def is_loose(self, relation: str) -> bool:
         """Whether a relation says too little to give types, as "affects" does: it allows whole branches of concepts."""
-        definition = self.layer.relations.get(relation)
-        return definition is None or not set(self.layer.types).issuperset(definition.domain + definition.range)
+        return relation not in self._exact
 
     def additions(self, joined: pd.DataFrame) -> dict[str, Any]:
         """The user's extension and the kept words. A kept relation may join what it joins in `joined`."""

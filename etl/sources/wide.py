@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from cypher.concepts import word_key
-from etl.sources.cell_lists import blank_out_in_lists, pair_up, split_lists
+from etl.sources.cell_lists import LIST_MARK, blank_out_in_lists, pair_up, split_lists
 from etl.sources.headers import plain
 from etl.sources.layout import Layout, type_of_header
 from etl.sources.options import TripleOptions
@@ -37,6 +37,7 @@ def read_wide(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The sheet's statements, and its names with their types."""
     cells = layout.body[list(layout.words)]
+    cells = cells[(cells != "").any(axis="columns")]
     columns = _columns(layout, vocabulary)
     if options.head:
         cells = cells.assign(head=options.head).rename(columns={"head": GIVEN_HEAD})
@@ -108,7 +109,8 @@ def _link(first: Column, second: Column, vocabulary: Vocabulary) -> Link | None:
     for head, tail in both_ways:
         for word in (tail.header, tail.type):
             relation, turned = vocabulary.known_relation(word) or ("", False)
-            if not relation or not head.type or (tail.type and vocabulary.is_loose(relation) and tail.type != "Cause"):
+            # "Gene" heads a column of genes, though SDKG-11 also uses it as a verb.
+            if not relation or not head.type or (tail.type and vocabulary.is_loose(relation) and not turned):
                 continue
             allowed_heads, allowed_tails = vocabulary.ends(relation)[:: -1 if turned else 1]
             if head.type in allowed_heads and tail.type in ("", *allowed_tails):
@@ -135,6 +137,8 @@ def _fill_down(cells: pd.DataFrame, positions: list[int], layout: Layout) -> pd.
     cells = cells.copy()
     leading = pd.Series(True, index=cells.index)
     for position in positions:
+        if cells[position].str.contains(LIST_MARK).mean() > 0.5:
+            break
         blank = cells[position] == ""
         # A row that starts further left begins a new group, even if this cell is blank in it.
         cells[position] = cells[position].mask(leading & blank).ffill().fillna("")
