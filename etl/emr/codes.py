@@ -14,6 +14,9 @@ SYSTEM_NAMES = {
     "ATC": r"atc",
     "NDC": r"ndc",
 }
+SYSTEM_KINDS = (
+    dict.fromkeys(SYSTEM_NAMES, "DIAGNOSED") | {"LOINC": "TESTED"} | dict.fromkeys(("RXNORM", "ATC", "NDC"), "TOOK")
+)
 ICD10 = r"[A-Z]\d[0-9A-Z]"
 CHINESE_MARKS = r"x\d\d|[+*†]"
 SHAPES = {

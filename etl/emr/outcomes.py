@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from etl.emr.codes import SYSTEM_NAMES, same_family, standard_code, system_named
-from etl.emr.frames import first_filled, map_distinct_rows, refuse_rows
+from etl.emr.frames import first_filled, map_distinct, map_distinct_rows, refuse_rows
 from etl.files.grids import read_table
 from etl.files.paths import find_file
 from support.errors import InputError
@@ -32,7 +32,8 @@ NAMES = {
 NOT_OUTCOMES = ("not_a_complication", "diabetes")
 BY_NAME = "name"
 DOUBTED = re.compile(
-    r"\b(?:no|not|without|family|risk|screening|suspected|possible|ruled? out|r/o)\b|[?？]|无(?!症状|痛)|未见|否认|排除|待[排查诊]|疑|家族|筛查|风险"
+    r"\b(?:no|not|without|family|risk|screening|suspected|possible|ruled? out|r/o)\b|[?？]"
+    r"|无(?!症状|痛)|未见|否认|排除|待[排查诊]|疑|家族|筛查|风险"
 )
 
 
@@ -42,7 +43,9 @@ def read_outcomes(path: Path | None) -> pd.DataFrame:
     rows = read_table(file, ("system", "code"))
     rows = rows.assign(outcome=first_filled(rows, "group", "outcome"), name=first_filled(rows, "outcome_name"))
     refuse_rows((rows.outcome == "") | (rows.code == ""), file.label, "each row needs a group and a code.")
-    rows["system"] = [BY_NAME if text.casefold() == BY_NAME else system_named(text) for text in rows.system]
+    rows["system"] = map_distinct(
+        rows.system, lambda text: BY_NAME if text.casefold() == BY_NAME else system_named(text)
+    )
     refuse_rows(rows.system == "", file.label, f"the system must be {', '.join(SYSTEM_NAMES)} or {BY_NAME}.")
     usual = rows.system.str.match("ICD").map({True: "prefix", False: "exact"})
     rows["match"] = first_filled(rows, "match").str.lower().replace("", None).fillna(usual)

@@ -13,11 +13,13 @@ from support.progress import log
 
 # A column header, or the name of an observation, that asks who someone is.
 PERSONAL = re.compile(
-    r"\b(?:address|street|city|zip|zipcode|post(?:al)? ?code|(?:tele|cell)?phone|tel|mobile|fax|e ?mail|contact|next of kin"
-    r"|ssn|social security|passport|drivers?|licen[cs]e|mrn|dob|birth ?(?:date|place|day)|(?:date|place) of birth"
-    r"|latitude|longitude|surname|forename|(?:patient|pt|person|first|last|full|given|family|middle|maiden|your)(?: s)? ?name"
-    r"|name of|identifier|(?:national|patient|member) id|id card|(?:id|identity|record|account|policy|insurance|nhs|card) (?:number|no))\b"
-    r"|^name$|姓名|名字|[住地]址|电话|手机|联系[人方]|身份证|证件|护照|邮[编箱政]|[社医]保卡?号|卡号|出生[日地年]|籍贯|工作单位"
+    r"\b(?:address|street|city|zip|zipcode|post(?:al)? ?code|latitude|longitude"
+    r"|(?:tele|cell)?phone|tel|mobile|fax|e ?mail|contact|next of kin"
+    r"|ssn|social security|passport|drivers?|licen[cs]e|mrn|identifier|(?:national|patient|member) id|id card"
+    r"|(?:id|identity|record|account|policy|insurance|nhs|card) (?:number|no)"
+    r"|dob|birth ?(?:date|place|day)|(?:date|place) of birth|surname|forename|name of"
+    r"|(?:patient|pt|person|first|last|full|given|family|middle|maiden|your)(?: s)? ?name)\b|^name$"
+    r"|姓名|名字|[住地]址|电话|手机|联系[人方]|身份证|证件|护照|邮[编箱政]|卡号|[社医]保号|出生[日地年]|籍贯|工作单位"
 )
 PERSONAL_LOINC = (
     "56799-0",
@@ -33,7 +35,7 @@ PERSONAL_LOINC = (
 )
 CONTACT = (
     r"[\w.+-]{1,64}@[\w-]+\.[\w.]+|\+\d[\d ()-]{8,}\d|(?<![\d.])(?:\(\d{2,4}\) ?|\d{3}[ .-])\d{2,4}[ .-]\d{4}(?!\d)"
-    r"|(?<![\d.])0\d{2,3}-\d{7,8}|(?<![\d.,])\d{9,}[Xx]?"
+    r"|(?<![\d.])0\d{2,3}-\d{7,8}|(?<![\d.,A-Z])\d{9,}[Xx]?"
 )
 ADDRESSED = (
     r"\b(?:Mrs?|Ms|Miss|Dr)\.? [A-Z][a-z][\w'-]*(?: [A-Z][a-z][\w'-]*)?|(?:姓名|联系人|[住地]址)\s*[:：]\s*[^\s,，;；]+"
@@ -44,12 +46,17 @@ FREE_TEXT = re.compile(f"{CONTACT}|{ADDRESSED}")
 NOT_A_RESULT = re.compile(
     rf"{CONTACT}|\d+[-/]\d+[-/]\d+|(?<!\d)\d{{3}}-\d{{4}}(?!\d)|(?:\d[ -]?){{10}}\d [^a-z]|^(?:\d+ ){{2,}}\d{{4}}"
 )
+SNOMED_ANSWER = re.compile(r".* \((?:finding|qualifier value|disorder)\)")
+SNOMED_CODE = re.compile(r"(?i)(?:(?:snomed|sct|http://snomed)\D*)?[1-9]\d{2,14}[01]0\d")
 # Graves' disease and white blood cells stay, whatever the patient is called.
 CLINICAL_USE = r"(?!(?:'s?)?[ -](?:disease|syndrome|palsy|blood|cell|acting|density|back|term|foot|joint))"
 NAME_AS_ID = (
     r"(?!(?i:patient|subject|case|person)|患者|病人|病例)(?:[A-Z][A-Za-z'.-]+(?:,? [A-Z][A-Za-z'.-]*)+|[一-鿿·]{2,4})"
 )
-SURNAMES = "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘于蒋蔡余杜叶程苏魏吕丁任沈姚卢姜崔钟谭陆汪范金石廖贾夏韦付方邹孟熊秦邱江尹薛段雷侯龙史陶黎贺顾毛郝龚邵万钱严"
+SURNAMES = (
+    "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘于蒋蔡余杜叶程苏魏"
+    "吕丁任沈姚卢姜崔钟谭陆汪范金石廖贾夏韦付方邹孟熊秦邱江尹薛段雷侯龙史陶黎贺顾毛郝龚邵万钱严"
+)
 PERSON = re.compile(rf"[A-Z][a-z'.-]+(?:,? [A-Z][A-Za-z'.-]*){{1,2}}|[{SURNAMES}]\w\w?")
 NUMBER_AS_ID = r"\d{6}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dXx]|\d{3}-\d\d-\d{4}|\S+@\S+\.\w+"
 LONGEST_NAME, LONGEST_VALUE, LONGEST_ID = 1000, 80, 200
@@ -103,6 +110,8 @@ def _is_result(text: str) -> bool:
     """No pattern finds every name in free text, so a value is kept only if each of its words is known."""
     if len(text) > LONGEST_VALUE or NOT_A_RESULT.search(text := unicodedata.normalize("NFKC", text).lower()):
         return False
+    if SNOMED_ANSWER.fullmatch(text):
+        return True
     return all(_result_words().fullmatch(word) for word in re.findall(r"[^\W\d_]+", text))
 
 
@@ -114,11 +123,13 @@ def _result_words() -> re.Pattern[str]:
 
 
 def _unit(text: str) -> str:
-    return "" if len(text) > LONGEST_VALUE or FREE_TEXT.search(text) else text
+    """单位 is both a unit and an employer."""
+    personal = len(text) > LONGEST_VALUE or FREE_TEXT.search(text) or PERSON.fullmatch(text)
+    return text if not personal and all(map(_is_result, re.findall("[一-鿿]+", text))) else ""
 
 
 def _strike(text: str) -> str:
-    return FREE_TEXT.sub("", text[:LONGEST_NAME]).strip()
+    return text if SNOMED_CODE.fullmatch(text) else FREE_TEXT.sub("", text[:LONGEST_NAME]).strip()
 
 
 def _strike_known(patient: pd.Series, texts: pd.Series, identities: pd.DataFrame) -> pd.Series:

@@ -31,7 +31,7 @@ def read_emr(path: Path, options: EmrOptions) -> tuple[str, Records]:
     name, extract = found.popitem() if found else ("event table", plain.read_plain(files, options))
     if extract.empty:
         raise InputError(
-            "No patient records were found. Give an event table with columns for patient, date, kind and code or name "
-            "(--columns patient=HEADER names one), or UCI Diabetes-130, MIMIC-IV, Synthea CSV, FHIR R4, OMOP CDM or MEDS."
+            "No patient records were found. Give a table with columns for patient, date, kind and code or name "
+            "(--columns patient=HEADER names one), or UCI Diabetes-130, MIMIC-IV, Synthea CSV, FHIR R4, OMOP or MEDS."
         )
     return name, assemble(extract)

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from etl.alignment.glossary import entry_for
 from etl.emr.codes import SYSTEM_NAMES
 from etl.emr.drugs import ingredient
+from etl.emr.items import FAMILIES
 from etl.files.grids import read_table
 from etl.files.paths import find_file
 from models.temporal.records import Records
@@ -19,26 +21,29 @@ SNOMED_TAG = r" \((?:disorder|finding|situation|procedure|observable entity|prod
 
 def event_terms(records: Records, outcomes: pd.DataFrame) -> pd.DataFrame:
     """One name and type for each term. A second name would merge whatever the two names mean."""
-    uses = records.events.groupby(["term", "kind", "name"]).size().rename("count").reset_index()
-    uses = uses.assign(named=uses.name != "").sort_values(["named", "count"], ascending=False, kind="stable")
-    rows = [
-        (term, _name(term, kind, name), TYPES[kind])
-        for term, kind, name in uses.drop_duplicates("term")[["term", "kind", "name"]].itertuples(index=False)
-    ]
+    uses = records.events.groupby(["term", "kind", "name"]).size().sort_values(ascending=False, kind="stable")
+    names: dict[tuple[str, str], list[str]] = {}
+    for term, kind, name in uses.index:
+        names.setdefault((term, kind), []).extend([name] if name else [])
+    rows = [(term, _name(term, kind, given), TYPES[kind]) for (term, kind), given in names.items()]
     terms = pd.DataFrame(rows, columns=["term", "name", "type"], dtype="str")
     terms = pd.concat([terms, outcomes[["term", "name"]].assign(type=TYPES["DIAGNOSED"])])
     return terms.drop_duplicates("term").sort_values("term", ignore_index=True)
 
 
-def _name(term: str, kind: str, given: str) -> str:
+def _name(term: str, kind: str, given: list[str]) -> str:
+    """`given` holds the events' own names for the term, commonest first."""
     system, _, code = term.partition(":")
     if system not in SYSTEM_NAMES:
         return code
-    if compiled := _compiled_name(system, code):
+    names = [ingredient(name) if kind == "TOOK" else re.sub(SNOMED_TAG, "", name) for name in given]
+    meanings = {entry_for(name, FAMILIES[kind]) for name in names} - {None}
+    compiled = _compiled_name(system, code)
+    # An English name that the glossary cannot translate would cut a Chinese record off from Chinese sources.
+    if compiled and (entry_for(compiled, FAMILIES[kind]) or all(map(str.isascii, names))):
         return compiled
-    if not given:
-        return f"{system} {code}"
-    return ingredient(given) if kind == "TOOK" else re.sub(SNOMED_TAG, "", given)
+    # A broad code that is used for two known diseases is neither of them.
+    return names[0] if names and len(meanings) < 2 else compiled or f"{system} {code}"
 
 
 def _compiled_name(system: str, code: str) -> str | None:

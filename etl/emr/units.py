@@ -30,7 +30,8 @@ class Analyte:
 
 
 GLUCOSE = Analyte(
-    r"glucose|blood sugar|\b(?:glu|fpg|fbg|fbs|ppg|pbg|2hpg)\b|血糖|葡萄糖|loinc:(?:2345-7|2339-0|1558-6|14749-6|15074-8|14771-0)",
+    r"glucose|blood sugar|\b(?:glu|fpg|fbg|fbs|ppg|pbg|2hpg)\b|血糖|葡萄糖"
+    r"|loinc:(?:2345-7|2339-0|1558-6|14749-6|15074-8|14771-0)",
     "mmol/l",
     180.16,
 )
@@ -86,7 +87,7 @@ def _measure(kind: str, term: str, name: str, value: str, unit: str) -> tuple[fl
 
 def _unit(text: str) -> tuple[str, float]:
     """What a unit measures, and its size: mg/dL is ("g/l", 0.01)."""
-    text = re.sub(r"[\s\[\]]|\{.*\}", "", unicodedata.normalize("NFKC", text).lower())
+    text = re.sub(r"[\s\[\]]|/?\{.*\}|/[( ]?1\.73.*", "", unicodedata.normalize("NFKC", text).lower())
     for spelling, usual in SPELLINGS.items():
         text = text.replace(spelling, usual)
     if not (metric := METRIC.fullmatch(text)):

@@ -9,25 +9,22 @@ import pandas as pd
 from etl.emr.frames import refuse_rows
 
 BEFORE = r"^\s*(?:[<>≤≥＜＞=~≈]{1,2}\s*)?"
-# A comma or a point before exactly three digits may set off thousands.
-OPEN = BEFORE + r"[-+]?[1-9]\d{{0,2}}{mark}\d{{3}}(?:$|[^\d.,])"
-DECIMAL = BEFORE + r"[-+]?\d+{mark}\d+(?:$|[^\d.,])"
+MARKS = {"point": r"\.", "comma": ","}
+AFTER = r"(?:$|[^\d.,])"
+DECIMAL = {name: rf"{BEFORE}[-+]?\d+{mark}\d+{AFTER}" for name, mark in MARKS.items()}
+# A mark before exactly three digits may set off thousands.
+OPEN = {name: rf"{BEFORE}[-+]?[1-9]\d?\d?{mark}\d\d\d{AFTER}" for name, mark in MARKS.items()}
 QUANTITY = re.compile(
     BEFORE + r"(?P<number>[-+]?(?:\d{1,3}(?:[ ']\d{3})+|\d+|(?=\.\d))(?:[.,]\d+)*\.?(?:e[-+]?\d+)?)"
-    r"\s*(?P<unit>(?:[^\W\d]|[%°/])[^\s↑↓*]*?)??\s*(?:[↑↓*]+|\s\(?(?:h|l|high|low)\)?)?$"
+    r"(?:\s*(?P<unit>(?:/?[^\W\d]|[%°])[^\s↑↓*]*?))??\s*(?:[↑↓*]+|\s\(?(?:h|l|high|low)\)?)?$"
 )
 
 
 def settle_marks(values: pd.Series, label: str, decimal: str | None) -> pd.Series:
     """Rewrite the values that can be read two ways, 1,250 and 1.250, so that each reads rightly by itself."""
-    marks = {"point": r"\.", "comma": ","}
-    unsure = {name: values.str.contains(OPEN.format(mark=mark)) for name, mark in marks.items()}
+    unsure = {name: values.str.contains(OPEN[name]) for name in MARKS}
     if decimal is None:
-        seen = [
-            name
-            for name, mark in marks.items()
-            if (values.str.contains(DECIMAL.format(mark=mark)) & ~unsure[name]).any()
-        ]
+        seen = [name for name in MARKS if (values.str.contains(DECIMAL[name]) & ~unsure[name]).any()]
         open_rows = unsure["comma"] & (len(seen) != 1) | unsure["point"] & (seen == ["comma"])
         refuse_rows(
             open_rows,

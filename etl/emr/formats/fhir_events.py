@@ -7,6 +7,7 @@ from typing import Any
 from etl.emr.codes import SYSTEM_NAMES, system_named
 
 Resource = dict[str, Any]
+Result = tuple[str, str, str, str, str]  # system, code, name, value, unit
 
 EVENT_KINDS = {
     "Condition": "DIAGNOSED",
@@ -68,8 +69,8 @@ def concept(codeable: Resource, kind: str) -> tuple[str, str, str]:
     return best.get("system", ""), best.get("code", ""), next(filter(None, names), "")
 
 
-def results(resource: Resource) -> Iterator[tuple[str, str, str, str, str]]:
-    """System, code, name, value and unit. A panel such as blood pressure gives one for each component."""
+def results(resource: Resource) -> Iterator[Result]:
+    """A panel such as blood pressure gives one for each component."""
     kind = EVENT_KINDS[resource["resourceType"]]
     if kind == "DIAGNOSED":
         yield *concept(resource.get("code", {}), kind), "", ""

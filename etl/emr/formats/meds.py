@@ -1,6 +1,4 @@
-"""The Medical Event Data Standard. It fixes the columns, and leaves the spelling of codes to each data set."""
-
-import re
+"""The Medical Event Data Standard: Parquet shards of subject, time, code and value."""
 
 import numpy as np
 import pandas as pd
@@ -8,8 +6,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from etl.emr.codes import system_by_shape, system_named
 from etl.emr.extract import Extract
+from etl.emr.formats.meds_codes import Item, read_code
 from etl.emr.frames import first_filled, map_distinct_rows
 from etl.emr.people import read_sexes
 from etl.files.limits import check_expansion, check_size
@@ -20,13 +18,6 @@ from support.progress import log
 DATA_COLUMNS = {"subject_id": pa.string(), "patient_id": pa.string(), "code": pa.string(), "time": None}
 DATA_COLUMNS |= {"numeric_value": pa.string(), "text_value": pa.string(), "unit": pa.string()}
 CODE_COLUMNS = {"description": pa.string(), "parent_codes": None}
-PREFIX_KINDS = {
-    **dict.fromkeys(("LAB", "LABS", "VITAL", "VITALS", "MEASUREMENT", "LOINC"), "TESTED"),
-    **dict.fromkeys(("MEDICATION", "DRUG", "INFUSION_START", "RXNORM", "ATC", "NDC"), "TOOK"),
-    **dict.fromkeys(("DIAGNOSIS", "CONDITION", "ICD9CM", "ICD10CM", "ICD10CN", "ICD10", "SNOMED"), "DIAGNOSED"),
-}
-NOT_GIVEN = re.compile(r"(?i)\b(?:not|stop(?:ped)?|hold|held|cancel\w*|removed|delayed|refused)\b")
-ITEM_COLUMNS = dict.fromkeys(("kind", "system", "code", "name", "unit", "own_code"), "str")
 Described = dict[str, tuple[str, str]]  # a code's description and standard parent
 
 
@@ -62,7 +53,7 @@ def _read_parquet(file: File) -> pd.DataFrame:
     if "time" in columns and not pa.types.is_timestamp(columns["time"].type):
         raise InputError(f"{file.label}: MEDS needs the time column to hold timestamps.")
     rows: pd.DataFrame = pa.table(columns).to_pandas()
-    return rows if "subject_id" in rows else rows.rename(columns={"patient_id": "subject_id"})  # its name before 0.3.3
+    return rows if "subject_id" in rows else rows.rename(columns={"patient_id": "subject_id"})  # early MEDS
 
 
 def _read_rows(rows: pd.DataFrame, described: Described, extract: Extract) -> None:
@@ -74,52 +65,11 @@ def _read_rows(rows: pd.DataFrame, described: Described, extract: Extract) -> No
     rows = rows[rows.time.notna()].assign(number=first_filled(rows, "numeric_value").replace("nan", ""))
     value = first_filled(rows, "number", "text_value")
     items = map_distinct_rows(
-        rows[["code"]].assign(valued=value != ""), lambda code, valued: _item(code, valued, described), ITEM_COLUMNS
+        rows[["code"]].assign(valued=value != ""),
+        lambda code, valued: read_code(code, valued, *described.get(code, ("", ""))),
+        dict.fromkeys(Item._fields, "str"),
     )
     items["unit"] = items.unit.where(items.unit != "", first_filled(rows, "unit"))
     events = items.assign(patient=rows.patient, time=rows.time, value=value, own_system="MEDS")[items.kind != ""]
     log.info("%d rows are not tests, drugs or diagnoses, and are left out.", len(rows) - len(events))
     extract.events.append(events)
-
-
-def _item(code: str, valued: bool, described: Described) -> tuple[str, str, str, str, str, str]:
-    """Reads LAB//50931//mg/dL, DIAGNOSIS//ICD//9//25000, MEDICATION//START//Insulin, LOINC/4548-4 and the like."""
-    description, parent = described.get(code, ("", ""))
-    prefix, *parts = code.split("//") if "//" in code else code.split("/", 1)
-    parent_system, _, parent_code = parent.partition("/")
-    if system := system_named(prefix):
-        return (
-            PREFIX_KINDS[system] if system != "SNOMED" else _snomed_kind(description, valued),
-            system,
-            "".join(parts[:1]),
-            description,
-            "".join(parts[1:2]),
-            "",
-        )
-    kind = PREFIX_KINDS.get(prefix.upper(), "")
-    if not kind or not parts:
-        if "//" in code or prefix.startswith("MEDS_") or not (valued or system_named(parent_system)):
-            return "", "", "", "", "", ""
-        measure = re.fullmatch(r"(.*?) \((.+)\)", code)  # Weight (Lbs)
-        parts = list(measure.groups()) if measure else [code]
-        kind = "TESTED" if valued else PREFIX_KINDS[system_named(parent_system)]
-    if kind == "TOOK":
-        if NOT_GIVEN.search(parts[0] if parts[0] in ("START", "STOP") else "".join(parts[1:])):
-            return "", "", "", "", "", ""
-        parts = parts[1:] if parts[0] == "START" else parts[:1] if not system_named(parts[0]) else parts
-    if len(parts) > 2 and parts[0] == "ICD":
-        parts = [f"ICD{parts[1]}CM", *parts[2:]]
-    if len(parts) > 1 and system_named(parts[0]) and not parts[0].isdigit():
-        return kind, parts[0], parts[1], description, "".join(parts[2:3]), ""
-    item, unit = (*(part if part != "UNK" else "" for part in parts), "", "")[:2]
-    if system_by_shape(kind, item) or not item.isdigit():
-        return kind, "", item, description, unit, ""
-    return kind, parent_system, parent_code, description, unit, item
-
-
-def _snomed_kind(description: str, valued: bool) -> str:
-    if valued:
-        return "TESTED"
-    return (
-        "" if re.search(r"\((?:procedure|regime/therapy|environment|physical object)\)$", description) else "DIAGNOSED"
-    )

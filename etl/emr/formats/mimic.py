@@ -19,6 +19,9 @@ PRESCRIPTIONS = Table("prescriptions", "subject_id starttime drug")
 MEASURES = Table("omr", "subject_id chartdate result_name result_value")
 TABLES = (PATIENTS, DIAGNOSES, LABS, PRESCRIPTIONS, MEASURES)
 MASKED = "___"
+# MIMIC-IV gives no LOINC codes. These are the blood tests that diabetes care turns on.
+LOINC = {"50852": "4548-4", "50931": "2345-7", "50809": "2339-0", "50912": "2160-0", "50907": "2093-3"}
+LOINC |= {"50904": "2085-9", "50905": "13457-7", "50906": "18262-6", "51000": "2571-8"}
 
 
 def read_mimic(tables: Tables, options: EmrOptions) -> Extract:
@@ -61,7 +64,7 @@ def _labs(rows: pd.DataFrame, label: str, tables: Tables) -> pd.DataFrame:
     events = pd.DataFrame(
         {"kind": "TESTED", "time": rows.charttime, "name": name, "value": value, "unit": rows.valueuom}
     )
-    return events.assign(own_system="MIMIC", own_code=rows.itemid)
+    return events.assign(code=rows.itemid.map(LOINC).fillna(""), own_system="MIMIC", own_code=rows.itemid)
 
 
 def _drugs(rows: pd.DataFrame, label: str, tables: Tables) -> pd.DataFrame:

@@ -23,7 +23,7 @@ EVENTS = {
 }
 TABLES = (PERSONS, *(table for table, _, _ in EVENTS.values()))
 SEXES = {"8507": "male", "8532": "female"}
-OPERATORS = {"4171756": "<", "4171754": "<=", "4172704": ">", "4172755": ">="}
+OPERATORS = {"4171756": "<", "4171754": "<=", "4172704": ">", "4171755": ">="}
 UNITS = {"8554": "%", "8840": "mg/dL", "8753": "mmol/L", "9579": "mmol/mol", "8749": "umol/L", "9529": "kg"}
 
 
@@ -49,7 +49,7 @@ def _ids(rows: pd.DataFrame, prefix: str) -> pd.Series:
 
 
 def _items(rows: pd.DataFrame, prefix: str, kind: str, concepts: pd.DataFrame) -> pd.DataFrame:
-    """The source's concept where it is ICD, which outcomes match by prefix. Else the standard one, or the source's text."""
+    """The source's concept if it is ICD, which has prefixes to match. Else the standard one, or the source's text."""
     standard, source = _ids(rows, prefix), _ids(rows, f"{prefix}_source")
     icd = look_up(source, concepts, "concept_id", "vocabulary_id").str.startswith("ICD")
     concept = standard.mask(icd | (standard == ""), source)

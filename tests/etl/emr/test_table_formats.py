@@ -1,0 +1,158 @@
+from datetime import datetime
+
+import pandas as pd
+import pytest
+
+from etl.emr.append import append
+from etl.emr.options import EmrOptions
+from etl.emr.outcomes import label, read_outcomes
+from etl.emr.read import read_emr
+from support.errors import InputError
+
+UCI = (
+    "encounter_id,patient_nbr,race,gender,age,admission_type_id,diag_1,diag_2,diag_3,max_glu_serum,A1Cresult,"
+    "metformin,glyburide-metformin,readmitted\n"
+    "100,7,Caucasian,Female,[60-70),1,250.4,?,?,None,>8,No,Up,<30\n"
+    "99,7,Caucasian,Female,[50-60),6,38,V45,?,>200,None,Steady,No,NO\n"
+)
+MIMIC = {
+    "patients.csv": "subject_id,gender,anchor_age,anchor_year\n1,M,60,2150\n",
+    "admissions.csv": "subject_id,hadm_id,admittime,dischtime\n1,9,2150-01-01 08:00:00,2150-01-09 12:00:00\n",
+    "diagnoses_icd.csv": "subject_id,hadm_id,seq_num,icd_code,icd_version\n1,9,1,E1122,10\n1,9,2,E8497,9\n",
+    "procedures_icd.csv": "subject_id,hadm_id,seq_num,chartdate,icd_code,icd_version\n1,9,1,2150-01-02,4280,9\n",
+    "d_labitems.csv": "itemid,label,fluid,category\n51478,Glucose,Urine,Hematology\n",
+    "labevents.csv": "subject_id,itemid,charttime,value,valuenum,valueuom\n1,51478,2150-01-02 06:00:00,___,100,mg/dL\n",
+    "prescriptions.csv": "subject_id,starttime,drug_type,drug,dose_val_rx,dose_unit_rx\n"
+    '1,2150-01-03 06:00:00,MAIN,Heparin,"5,000",UNIT\n1,2150-01-03 06:00:00,BASE,Bag,1,BAG\n',
+}
+OMOP = {
+    "PERSON.csv": "person_id,gender_concept_id,year_of_birth,person_source_value\n1,8532,1950,Zelda\n",
+    "CONCEPT.csv": "concept_id,concept_name,vocabulary_id,concept_code\n11,Kidney disorder,SNOMED,90708001\n"
+    "12,Type 2 diabetes with nephropathy,ICD10CM,E11.21\n13,Hemoglobin A1c,LOINC,4548-4\n",
+    "CONDITION_OCCURRENCE.csv": "person_id,condition_concept_id,condition_start_date,condition_source_value,"
+    "condition_source_concept_id\n1,11,2021-03-05,77,12\n1,0,2021-03-06,I50.9,0\n",
+    "MEASUREMENT.csv": "person_id,measurement_concept_id,measurement_date,operator_concept_id,value_as_number,"
+    "unit_concept_id\n1,13,2021-03-07,4171755,53,9579\n",
+}
+
+
+def test_uci(load, stored):
+    records = load(UCI, "UCI Diabetes-130")
+    assert records.events[["order", "term", "value"]].to_numpy().tolist() == [
+        [1, "ICD9CM:038", ""],
+        [1, "ICD9CM:V45", ""],
+        [1, "LOINC:2345-7", ">200"],
+        [1, "substance:metformin", "Steady"],
+        [2, "ICD9CM:250.4", ""],
+        [2, "LOINC:4548-4", ">8"],
+        [2, "substance:glyburide-metformin", "Up"],
+    ]
+    assert records.context.value[records.context.name == "age"].tolist() == ["[50-60)", "[60-70)"]
+    assert not any(text in stored(records) for text in ("Caucasian", "readmitted", "<30"))
+
+
+def test_mimic_dates_diagnoses_at_discharge(load):
+    records = load(MIMIC, "MIMIC-IV")
+    events = records.events
+    assert events.term.tolist() == ["test:Glucose, Urine", "substance:Heparin", "ICD10CM:E11.22", "ICD9CM:E849.7"]
+    assert (events.time.dt.day.tolist(), events.value.tolist()) == ([2, 3, 9, 9], ["100", "5000", "", ""])
+    assert records.patients.birth_year.tolist() == [2090]
+    with pytest.raises(InputError, match="admissions table"):
+        load({"diagnoses_icd.csv": MIMIC["diagnoses_icd.csv"]})
+
+
+def test_omop(load, stored):
+    records = load(OMOP, "OMOP CDM")
+    assert records.events.term.tolist() == ["ICD10CM:E11.21", "ICD10:I50.9", "LOINC:4548-4"]
+    assert (records.events.value[2], records.events.number[2]) == (">=53", pytest.approx(7, abs=0.01))
+    assert "Zelda" not in stored(records)
+
+
+@pytest.mark.parametrize(
+    ("files", "table", "row", "term"),
+    [
+        (MIMIC, "labevents.csv", "1,51478,2151-01-01 06:00:00,NEG,,\n", "test:Glucose, Urine"),
+        (OMOP, "MEASUREMENT.csv", "1,13,2022-01-01,,6,8554\n", "LOINC:4548-4"),
+        (OMOP, "CONDITION_OCCURRENCE.csv", "1,11,2022-01-01,77,12\n", "ICD10CM:E11.21"),
+    ],
+)
+def test_a_night_of_one_table_without_its_dictionary_appends(load, files, table, row, term):
+    old = load(files)
+    records = append(old, load({"night.csv": files[table] + row}))
+    assert records.events.term.tolist() == [*old.events.term, term]
+    pd.testing.assert_frame_equal(records.patients, old.patients)
+
+
+def test_synthea_reads_only_conditions_among_the_tables_like_it(load):
+    header = "START,STOP,PATIENT,ENCOUNTER,CODE,DESCRIPTION"
+    files = {
+        "conditions.csv": f"{header}\n2021-03-05,,a1,e1,44054006,Diabetes\n",
+        "allergies.csv": f"{header}\n2021-03-05,,a1,e1,300916003,Latex allergy\n",
+        "procedures.csv": f"{header},BASE_COST\n2021-03-05,,a1,e1,430193006,Reconciliation,1\n",
+    }
+    assert load(files, "Synthea CSV").events.term.tolist() == ["SNOMED:44054006"]
+
+
+def test_a_folder_of_two_formats_is_refused(load):
+    with pytest.raises(InputError, match="mixes formats"):
+        load(MIMIC | OMOP)
+
+
+def test_meds(tmp_path):
+    day = datetime(2021, 3, 5)
+    rows = [
+        (None, "GENDER//F", None),
+        (datetime(1950, 6, 7), "MEDS_BIRTH", None),
+        (day, "LAB//50971//mEq/L", 4.1),
+        (day, "LOINC/4548-4", 7.2),
+        (day, "Weight (Lbs)", 154.3),
+        (day, "DIAGNOSIS//ICD//9//25040", None),
+        (day, "MEDICATION//START//Insulin", None),
+        *(
+            (day, code, None)
+            for code in ("MEDICATION//STOP//Insulin", "MEDICATION//Insulin//Not Given", "PROCEDURE//1")
+        ),
+    ]
+    data = pd.DataFrame(rows, columns=["time", "code", "numeric_value"]).astype({"numeric_value": "float32"})
+    data.assign(subject_id=5).to_parquet(tmp_path / "0.parquet")
+    codes = {"code": ["LAB//50971//mEq/L", "PROCEDURE//1"], "parent_codes": [["LOINC/2823-3"], ["SNOMED/80146002"]]}
+    pd.DataFrame(codes).to_parquet(tmp_path / "codes.parquet")
+    name, records = read_emr(tmp_path, EmrOptions())
+    assert (name, records.patients.to_numpy().tolist()) == ("MEDS", [["5", "female", 1950, ""]])
+    assert records.events.term.tolist() == [
+        "LOINC:2823-3",
+        "LOINC:4548-4",
+        "test:Weight",
+        "ICD9CM:250.40",
+        "substance:Insulin",
+    ]
+    assert records.events.value.tolist()[:3] == ["4.1", "7.2", "154.3"]
+    (tmp_path / "0.parquet").write_bytes((tmp_path / "0.parquet").read_bytes()[:-9])
+    with pytest.raises(InputError, match="cut off"):
+        read_emr(tmp_path, EmrOptions())
+
+
+@pytest.mark.parametrize(
+    ("folder", "name", "patients", "diagnoses"),
+    [
+        ("mimic_iv_demo", "MIMIC-IV", 100, 4506),
+        ("meds", "MEDS", 20, 541),
+        ("synthea_csv", "Synthea CSV", 22, 976),
+        ("omop", "OMOP CDM", 28, 470),
+        ("fhir_ndjson", "FHIR R4", 13, 555),
+        ("fhir_bundles", "FHIR R4", 37, 525),
+    ],
+)
+def test_public_samples(real_data, folder, name, patients, diagnoses):
+    found, records = read_emr(real_data / "emr" / folder, EmrOptions())
+    assert (found, len(records.patients), (records.events.kind == "DIAGNOSED").sum()) == (name, patients, diagnoses)
+    assert records.events.time.notna().all()
+    assert not records.events.value.str.contains("Underpass|Boulevard").any()
+    assert not label(records.events, read_outcomes(real_data / "emr" / "complication_codes.csv")).empty
+
+
+def test_all_of_uci(real_data):
+    folder = real_data / "emr" / "uci_diabetes130"
+    _, records = read_emr(folder, EmrOptions())
+    assert (len(records.patients), records.context.groupby("patient").order.max().sum()) == (71_518, 101_766)
+    assert label(records.events, read_outcomes(folder / "benchmark_outcomes.csv")).outcome.nunique() == 8
