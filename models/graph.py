@@ -55,6 +55,15 @@ class Graph:
         subjects, _, answers = self.both_directions(self.triples).T
         return csr_array((np.ones(len(subjects), bool), (subjects, answers)), shape=(len(self.entities),) * 2)
 
+    def overlap(self) -> float:
+        """The share of facts whose two entities are also joined under another relation."""
+        heads, relations, tails = self.triples.T
+        pairs = np.minimum(heads, tails) * len(self.entities) + np.maximum(heads, tails)
+        distinct, kinds = np.unique(
+            np.unique(pairs * len(self.relations) + relations) // len(self.relations), return_counts=True
+        )
+        return float((kinds[distinct.searchsorted(pairs)] > 1).sum() / max(len(pairs), 1))
+
 
 class Answers:
     """The distinct (subject, relation) queries of some triples, ordered by relation, and the answers to each."""

@@ -17,7 +17,9 @@ class Recipe:
     relation_dimension: int = 16  # of the Tucker core
     channels: int = 2  # filters of a convolution, slices in NTN, bases in R-GCN
     initial_scale: float = 0.05
-    identity: float = 0.0  # weight of the identity matrix in every relation's first Tucker matrix
+    relation_scale: float = 0.05
+    # Where relations join the same pairs, each learns from the others' facts if all start near the identity map.
+    likeness: float = 0.0  # the identity's weight at the start, per unit of `Graph.overlap`
     rule_out_subject: bool = True  # as its own answer, under relations where no fact has that
     input_dropout: float = 0.0
     core_dropout: float = 0.0
@@ -38,8 +40,8 @@ class Recipe:
 RECIPES = {
     recipe.model: recipe
     for recipe in [
-        Recipe("tuck-kgc", initial_scale=0.02, identity=0.7, input_dropout=0.4, output_dropout=0.5, learning_rate=0.02),
-        Recipe("tucker", initial_scale=0.02, identity=0.7, input_dropout=0.4, output_dropout=0.5, learning_rate=0.02),
+        Recipe("tuck-kgc", initial_scale=0.02, likeness=1.3, input_dropout=0.4, output_dropout=0.5, learning_rate=0.02),
+        Recipe("tucker", initial_scale=0.02, likeness=1.3, input_dropout=0.4, output_dropout=0.5, learning_rate=0.02),
         Recipe("transe", output_dropout=0.3),
         Recipe("transh", output_dropout=0.3),
         Recipe("transr", dimension=48, output_dropout=0.3),

@@ -20,11 +20,20 @@ class DistMult(Scorer):
 
     def __init__(self, graph: Graph, recipe: Recipe) -> None:
         super().__init__(graph, recipe)
-        self.add_relation_weights("vector", recipe.dimension, scale=recipe.initial_scale)
+        self.add_relation_weights(
+            "vector",
+            recipe.dimension,
+            scale=recipe.relation_scale,
+            mean=self.unit() * recipe.likeness * graph.overlap(),
+        )
 
     def queries(self, subjects: Tensor, relations: Tensor) -> Tensor:
         vectors = self.relation_weights("vector", relations)[:, None]
         return self.drop(self.combine(subjects, vectors), self.recipe.output_dropout)
+
+    def unit(self) -> Tensor:
+        """The relation that changes nothing."""
+        return torch.ones(self.recipe.dimension)
 
     def combine(self, subjects: Tensor, relations: Tensor) -> Tensor:
         return subjects * relations
@@ -32,6 +41,9 @@ class DistMult(Scorer):
 
 class ComplEx(DistMult):
     """Trouillon et al. 2016: DistMult in complex numbers, with the N3 penalty of Lacroix et al. 2018."""
+
+    def unit(self) -> Tensor:
+        return torch.tensor([1.0, 0.0]).repeat_interleave(self.recipe.dimension // 2)
 
     def combine(self, subjects: Tensor, relations: Tensor) -> Tensor:
         return complex_product(subjects, relations)
@@ -54,7 +66,8 @@ class RESCAL(Scorer):
 
     def __init__(self, graph: Graph, recipe: Recipe) -> None:
         super().__init__(graph, recipe)
-        self.add_relation_weights("matrix", recipe.dimension, recipe.dimension, scale=recipe.initial_scale)
+        alike = torch.eye(recipe.dimension) * recipe.likeness * graph.overlap()
+        self.add_relation_weights("matrix", *alike.shape, scale=recipe.relation_scale, mean=alike)
 
     def queries(self, subjects: Tensor, relations: Tensor) -> Tensor:
         outputs = self.drop(subjects, self.recipe.input_dropout) @ self.relation_weights("matrix", relations)

@@ -4,8 +4,6 @@ The score is minus the squared Euclidean distance, less the query's own squared 
 of a query's candidates, so no rank changes, and what is left is one matrix product.
 """
 
-import math
-
 import torch
 from torch import Tensor, nn
 
@@ -86,7 +84,7 @@ class RotatE(DistanceScorer):
 
     def __init__(self, graph: Graph, recipe: Recipe) -> None:
         super().__init__(graph, recipe)
-        self.add_relation_weights("angle", recipe.dimension // 2, scale=math.pi / 2)
+        self.add_relation_weights("angle", recipe.dimension // 2, scale=recipe.relation_scale)
 
     def move(self, subjects: Tensor, relations: Tensor) -> Tensor:
         angles = self.relation_weights("angle", relations)[:, None]

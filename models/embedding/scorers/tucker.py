@@ -17,11 +17,10 @@ class TuckER(Scorer):
             "vector", recipe.relation_dimension, scale=(2 / (self.relation_count + recipe.relation_dimension)) ** 0.5
         )
         self.core = nn.Parameter(torch.empty(recipe.relation_dimension, recipe.dimension**2).uniform_(-1, 1))
-        if recipe.identity:
-            # All relations start alike, favouring tails that resemble the head, so each learns from the others' facts.
+        if recipe.likeness:
             with torch.no_grad():
-                self.by_relation["vector"][:, 0] = 1
-                self.core[0] = torch.eye(recipe.dimension).flatten() * recipe.identity * recipe.dimension**0.5
+                self.core[0] = torch.eye(recipe.dimension).flatten() * recipe.dimension**0.5
+                self.by_relation["vector"][:, 0] += recipe.likeness * graph.overlap()
         self.input_norm = nn.BatchNorm1d(recipe.dimension)
         self.output_norm = nn.BatchNorm1d(recipe.dimension)
 
