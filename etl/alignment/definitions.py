@@ -122,5 +122,10 @@ def _agrees(base: str, part: str, family: str) -> bool:
 def _abbreviates(short: str, full: str) -> bool:
     """Whether the letters of the one occur in order in the other, from its first (Schwartz and Hearst, 2003)."""
     letters = [letter for letter in short.removesuffix("s").lower() if letter.isalnum()]
+    initials = [word[0] for word in full.lower().split() if word[0].isalnum()]
+    if len(letters) < 2 or not initials or initials[0] != letters[0]:
+        return False
     remaining = iter(full.lower())
-    return len(letters) > 1 and full.lower().startswith(letters[0]) and all(letter in remaining for letter in letters)
+    # Almost any two letters occur in a long word, so the short form must also reach the end of the full one.
+    whole = initials[-1] in letters[1:] if len(initials) > 1 else len(letters) > 2
+    return whole and all(letter in remaining for letter in letters)

@@ -35,14 +35,20 @@ class Lexicon:
     def group(self, spelling: Spelling) -> tuple[str, str]:
         return spelling.family, self.graphs[spelling.family].group(spelling.name)
 
+    def name_in(self, term: str, family: str, group: str) -> str:
+        """The name by which a term belongs to a group."""
+        return next(spelling.name for spelling in self.spellings[term] if self.group(spelling) == (family, group))
+
     def terms_named(self, name: str, family: str) -> list[str]:
         """The terms of a family that have the name or a synonym of it."""
         return self.users.get(self.group(Spelling(family, name)), [])
 
     def typed_namesakes(self, name: str) -> list[Spelling]:
         """Where a name of unknown type, or a synonym of it, is in use with a type."""
+        group = self.group(Spelling(UNKNOWN_FAMILY, name))
+        in_use = [self.name_in(term, *group) for term in self.users[group]]
         found: dict[tuple[str, str], Spelling] = {}
-        for synonym in (name, *self.graphs[UNKNOWN_FAMILY].names(name)):
+        for synonym in dict.fromkeys(in_use + self.graphs[UNKNOWN_FAMILY].names(name)):
             for family in self.graphs:
                 if family != UNKNOWN_FAMILY and self.terms_named(synonym, family):
                     found.setdefault(self.group(Spelling(family, synonym)), Spelling(family, synonym))

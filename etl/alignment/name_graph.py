@@ -4,6 +4,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from rapidfuzz.distance import Levenshtein
+
 from etl.alignment.definitions import Definition, find_definitions
 from etl.alignment.glossary import Entry, entries_by_form, entries_of
 from etl.alignment.normal_forms import Style, normal_form, style_of
@@ -148,17 +150,25 @@ class NameGraph:
             # What a source or a terminology states outweighs a glossary meaning that no source uses.
             rivals = [claim for claim in listed.get(form, []) if form not in stated or self.group(claim.b) in loaded]
             claims = stated.get(form, []) + rivals
-            groups = {self.group(claim.b) for claim in claims}
-            groups.update(map(self.group, used_otherwise.get(claims[0].a, ())))
+            meanings = {*(claim.b for claim in claims), *used_otherwise.get(claims[0].a, ())}
+            groups = {self.group(name) for name in meanings if not self._is_variant(name, rivals)}
             for claim in claims:
                 if self.group(claim.a) == self.group(claim.b):
                     continue
-                if len(groups) > 1:
+                if self.group(claim.b) not in groups:
+                    self._doubt(claim, f"the glossary has “{claim.a}” for a slightly different name")
+                elif len(groups) > 1:
                     self._doubt(claim, f"“{claim.a}” has {len(groups)} meanings")
                 elif cause := self._abbreviation_veto(claim, vouched=claim in rivals):
                     self._doubt(claim, cause)
                 else:
                     self._join(claim)
+
+    def _is_variant(self, name: str, listed: list[Claim]) -> bool:
+        """Whether an unknown name is a listed one with a typing error or a word before it, and so no second meaning."""
+        form = self.form(name)
+        known = (self.form(synonym) for claim in listed for synonym in self.names(claim.b) if len(synonym) > 3)
+        return not self.entry(name) and any(form.endswith(k) or Levenshtein.distance(form, k) == 1 for k in known)
 
     def _abbreviation_veto(self, claim: Claim, vouched: bool) -> str | None:
         alone = len(self.names(claim.a)) == 1 and not self.entry(claim.a)
@@ -172,8 +182,7 @@ class NameGraph:
 
     def _join(self, claim: Claim) -> None:
         small, large = sorted(claim[:2], key=lambda name: len(self.names(name)))
-        self._add(small), self._add(large)
-        absorbed, kept = self.group(small), self.group(large)
+        absorbed, kept = self._groups.find(self._add(small)), self._groups.find(self._add(large))
         if absorbed == kept:
             return
         if kept in self._traits:

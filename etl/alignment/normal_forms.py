@@ -3,8 +3,9 @@
 import re
 from enum import Enum, auto
 from functools import lru_cache
+from itertools import pairwise
 
-from etl.alignment.spelling import GREEK, HAN, ORDINALS, fold_word, has_han, plain_text, singular
+from etl.alignment.spelling import HAN, ORDINALS, fold_word, has_han, plain_text, singular
 
 UNKNOWN_FAMILY = "thing"
 
@@ -17,6 +18,7 @@ class Style(Enum):
     SYNDROME = auto()
     MOLECULE = auto()
     SYMBOL = auto()
+    QUANTITY = auto()
     UNKNOWN = auto()
 
 
@@ -27,6 +29,7 @@ STYLES = {
     "protein": Style.MOLECULE,
     "gene": Style.SYMBOL,
     "mirna": Style.SYMBOL,
+    **dict.fromkeys(("testvalue", "dose", "frequency", "duration"), Style.QUANTITY),
     UNKNOWN_FAMILY: Style.UNKNOWN,
 }
 
@@ -46,12 +49,15 @@ REWRITES = tuple(
     for pattern, replacement in (
         (r"(?<=[a-z]{3})'s\b|(?<=[a-z]{2}s)'(?= )", ""),
         (r"(?<=[a-z]) \(([a-z]{4,})\)$", r" \1"),
+        (r"\(((?:type|stage) \w{1,4}|[\dIV一二三四五]+[a-e]?[型期])\)$", r" \1"),
+        (r"第 ?(?=[\dIV]+ ?[型期])", ""),
         (r"(?<![\d.])([1-9])(?:st|nd|rd|th)\b", lambda digit: ORDINALS[int(digit[1]) - 1]),
         # A hyphen is dropped unless it makes a range (1-2) or a sign: (-), ER- cancer, HER2-乳腺癌, < -2.5.
         (r"(?<=\d) ?(?:-+|至) ?(?=\d)", "~"),
         (rf"(?<=\S)-(?=$|[)/,+]| \D)|(?<=[a-z][a-z\d])-(?=[{HAN}])|(?<![\w)\]'])-(?=\.?\d)|-(?=\d+(?:\.\d|%))", "−"),
     )
 )
+EXPONENT_SIGN = re.compile(r"-(?=\d)")
 INVERTING_COMMA = re.compile(r"(?:(?<=[A-Za-z]{2})|(?<= \w)|(?<= \w\w)), (?!\d+-)|(?<=[a-z]{3}),(?=[A-Za-z]{3})")
 
 CONNECTIVES = frozenset({"with", "without", "and", "or", "due", "in", "on", "to", "by", "for", "from", "after", "not"})
@@ -62,7 +68,7 @@ HAN_GRADES = "型期级度"
 ROMAN = {numeral: str(value) for value, numeral in enumerate("i ii iii iv v vi vii viii ix x xi xii xiii".split(), 1)}
 ROMAN_WORD = re.compile(rf"({'|'.join(ROMAN)})([a-e]?)")
 NUMBER_WORDS = {"one": "1", "two": "2", "three": "3", "four": "4", "five": "5"}
-HAN_NUMERAL = re.compile(rf"(?<![一二三四五六七八九十百])[一二三四五六七八九](?=[{HAN_GRADES}])")
+HAN_NUMERAL = re.compile(rf"(?<![一二三四五六七八九十百])第?([一二三四五六七八九])(?=[{HAN_GRADES}])")
 GRADE_IN_CLAUSE = re.compile(rf"(.+) ((?:{'|'.join(GRADES)}) (?:[a-z] )?(?:\d+|[a-z])(?: [a-z])?)((?: [a-z]{{2,}})*)")
 TRAILING_HAN_GRADE = re.compile(rf"(\D*[{HAN}a-z]) (\d+(?: [a-z])? [{HAN_GRADES}])")
 SPACE_IN_HAN = re.compile(rf"(?<=[{HAN}]) (?=[{HAN}])")
@@ -71,7 +77,7 @@ SPACE_IN_HAN = re.compile(rf"(?<=[{HAN}]) (?=[{HAN}])")
 ROLES = re.compile(r"(?:inhibitor|agonist|blocker|agent|drug|analog|analogue|sensitizer|receptor|protein|ic|ant)s$")
 CHEMICAL_CLASS = re.compile(r"(?:\w{4}(?:[aeio]ne|ide|ate|ole?|in|an|oid)|acid|urea|ether)s$")
 # n-butyl is not N-butyl, and anti-e is not anti-E.
-CASED_LETTER = re.compile(r"\b[NOPS](?=-[A-Za-z])|(?<=\b[Aa]nti-)[CEKS]\b")
+LOCANTS, ANTIGENS = frozenset("NOPS"), frozenset("CEKS")
 CONDITION_WORDS = {
     "elevated": "increased", "raised": "increased", "reduced": "decreased", "concentration": "level",
     "gastric": "stomach", "renal": "kidney", "hepatic": "liver", "pulmonary": "lung", "cutaneous": "skin",
@@ -106,13 +112,15 @@ def _normal_form(name: str, style: Style) -> str:
 
 def _rewrite(text: str, style: Style) -> str:
     text = PACKAGING.sub("", text)
-    if is_symbol(text, style):
+    if _is_symbol(text, style):
         return SYMBOL_HYPHEN.sub("", text)
     if SHORT_WORD.fullmatch(text):
         return _short_word(text)
     if not text.replace(" ", "").isalpha():
         for pattern, replacement in REWRITES:
             text = pattern.sub(replacement, text)
+    if style is Style.QUANTITY:
+        text = EXPONENT_SIGN.sub("−", text)
     if has_han(text):
         return _rewrite_chinese(text, style)
     clauses = _clauses(_words(_uninvert(text), style))
@@ -121,11 +129,14 @@ def _rewrite(text: str, style: Style) -> str:
     return " ".join(_grade_first(" ".join(clause)) for clause in clauses)
 
 
-def is_symbol(text: str, style: Style) -> bool:
+def _is_symbol(text: str, style: Style) -> bool:
     """Whether case, hyphens and a last S count, as in Ins and INS, MT-TP and MTTP, or GAPDH and GAPDHS."""
-    if style is Style.UNKNOWN:
-        return bool(SYMBOL.fullmatch(text)) and ("mir-" in text.lower() or (text.isupper() and 4 < len(text) < 9))
-    return style is Style.SYMBOL and bool(SYMBOL.fullmatch(text)) and not (text.islower() and text.isalpha())
+    if style not in (Style.SYMBOL, Style.UNKNOWN) or not SYMBOL.fullmatch(text):
+        return False
+    if style is Style.SYMBOL:
+        return not (text.islower() and text.isalpha())
+    word = text.lower()
+    return "mir-" in word or (text.isupper() and len(text) < 9 and (not text.isalpha() or singular(word) != word))
 
 
 def _short_word(word: str) -> str:
@@ -138,7 +149,7 @@ def _short_word(word: str) -> str:
 
 
 def _rewrite_chinese(text: str, style: Style) -> str:
-    text = HAN_NUMERAL.sub(lambda numeral: f" {'一二三四五六七八九'.index(numeral[0]) + 1}", text)
+    text = HAN_NUMERAL.sub(lambda numeral: f" {'一二三四五六七八九'.index(numeral[1]) + 1}", text)
     form = " ".join(_words(text, style))
     if not HAN_CONNECTIVE.search(form) and (graded := TRAILING_HAN_GRADE.fullmatch(form)):
         form = f"{graded[2]} {graded[1]}"
@@ -165,13 +176,13 @@ def _uninvert(text: str) -> str:
 
 
 def _words(text: str, style: Style) -> list[str]:
-    if style in (Style.MOLECULE, Style.UNKNOWN, Style.CONDITION) and "-" in text:
-        text = CASED_LETTER.sub(lambda letter: f"{letter[0]}\u2191", text)
     words: list[str] = []
-    tokens = [fold_word(token) for token in TOKEN.findall(text)]
-    for token, following in zip(tokens, [*tokens, ""][1:], strict=True):
-        previous = words[-1] if words else ""
-        if number := _as_number(token, previous, following):
+    for written, following in pairwise([*TOKEN.findall(text), ""]):
+        token, previous = fold_word(written), words[-1] if words else ""
+        is_locant = written in LOCANTS and style in (Style.MOLECULE, Style.UNKNOWN) and following.isalpha()
+        if is_locant or (written in ANTIGENS and previous == "anti"):
+            words.append(written)
+        elif number := _as_number(token, previous, following):
             words += number
         elif previous in PREFIXES and len(token) > 2 and token.isascii() and token.isalpha():
             words[-1] += token
@@ -198,8 +209,6 @@ def _as_number(token: str, previous: str, following: str) -> list[str]:
 
 @lru_cache(maxsize=1 << 16)
 def _usual_word(word: str, style: Style) -> str:
-    if word in GREEK.values():
-        return word
     if style in (Style.MOLECULE, Style.SYMBOL):
         # International nonproprietary names respell these: indometacin, cefalexin, gentamicin.
         word = word.replace("methac", "metac").replace("methas", "metas").replace("cepha", "cefa")
@@ -222,7 +231,7 @@ def _clauses(words: list[str]) -> list[list[str]]:
 
 
 def _without_of(words: list[str]) -> list[str]:
-    """ "Cancer of the stomach" is "stomach cancer"."""
+    """Read "cancer of the stomach" as "stomach cancer"."""
     if words.count("of") != 1 or "of" in (words[0], words[-1]):
         return words
     place = words.index("of")

@@ -28,8 +28,8 @@ ELEMENTS = (
     "Li|Ne|Na|Mg|Al|Si|Cl|Ar|Ca|Sc|Ti|Cr|Mn|Fe|Co|Ni|Cu|Zn|Ga|Ge|Se|Br|Kr|Rb|Sr|Zr|Nb|Mo|Tc|Ru|Rh|Pd|Ag|Cd|Sn|Sb|Te|"
     "Xe|Cs|Ba|La|Ce|Sm|Gd|Lu|Hf|Ta|Os|Ir|Pt|Au|Hg|Tl|Pb|Bi|Po|Rn|Ra"
 )
-# Words whose case is their meaning: Co and CO, CoCl and COCl, eGFR and EGFR, mM and mm. The litre is l or L.
-CASED_WORD = re.compile(rf"[BCFHIKNOPS]*(?:(?:{ELEMENTS})[BCFHIKNOPS]*)+|[a-z]{{1,3}}(?!L$)[A-Z]+")
+# Words whose case is their meaning: Co and CO, CoCl and COCl, eGFR and EGFR, mM and mm, NO and no. The litre is l or L.
+CASED_WORD = re.compile(rf"[BCFHIKNOPS]*(?:(?:{ELEMENTS})[BCFHIKNOPS]*)+|[a-z]{{1,3}}(?!L$)[A-Z]+|NO")
 
 BRITISH = {
     "haem": "hem", "aemi": "emi", "anaes": "anes", "aesthe": "esthe", "paed": "ped", "faec": "fec", "gynaec": "gynec",
@@ -46,7 +46,7 @@ IRREGULAR_PLURALS = {
     "calculi": "calculus", "emboli": "embolus", "thrombi": "thrombus", "tophi": "tophus", "testes": "testis",
     "metastases": "metastasis", "viruses": "virus", "sinuses": "sinus", "caries": "caries", "rabies": "rabies",
     "scabies": "scabies", "facies": "facies", "diabetes": "diabetes", "herpes": "herpes", "piles": "piles",
-    "graves": "graves", "glasses": "glasses", "shingles": "shingles",
+    "graves": "graves", "glasses": "glasses", "pancreas": "pancreas", "shingles": "shingles",
 }  # fmt: skip
 PLURAL_ENDINGS = (
     ("physes", "physis"), ("stoses", "stosis"), ("ies", "y"), ("sses", "ss"), ("xes", "x"),

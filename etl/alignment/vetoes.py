@@ -1,7 +1,7 @@
 """What tells two names apart, however alike they look and whoever says that they are the same."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
@@ -64,7 +64,8 @@ PIECE = re.compile(
 )
 CAPITALS = re.compile(r"(?<![A-Za-z])(?![IVX]+(?![A-Za-z]))[A-Z]{2,}(?![a-z])")
 ABBREVIATION = re.compile(r"(?!.*[A-Za-z]{7})(?!.*[a-z]{4})(?=.*[A-Za-zα-ω])[^\s\u3000-\U0003134f]{1,12}(?: \w{1,3})?")
-SILENT = {*GRADES, "↑", "~", "(", ")", ","}
+GENE_SYMBOL = re.compile(r"(?![A-Za-z][a-z]{4,}$)[A-Za-z0-9.@-]+")
+SILENT = {*GRADES, "~", "(", ")", ","}
 
 DENIES = re.compile(r"\b(?:non|no\b|not\b|without\b)|非|不伴")
 MAY_DENY = re.compile(r"\b(?:non|no|not|without|a|un|in|ir|dis|lack|loss)|less\b|free\b|[非无不未缺失]")
@@ -89,7 +90,7 @@ def is_abbreviation(name: str) -> bool:
 @lru_cache(maxsize=1 << 17)
 def read_marks(name: str, family: str) -> Reading:
     text, form = plain_text(name), normal_form(name, family)
-    if style_of(family) is Style.SYMBOL and " " not in text and not has_han(text):
+    if style_of(family) is Style.SYMBOL and GENE_SYMBOL.fullmatch(text):
         return Reading(form, frozenset({("gene symbol", (form.upper(),))}))
     abbreviated = is_abbreviation(text)
     stem: list[str] = []
@@ -121,7 +122,7 @@ def _mark(piece: re.Match[str]) -> tuple[str, str] | None:
         return "Greek letter", word
     if len(word) == 1 and word.isascii() and word.isalpha():
         # A leading D-, L-, (R)- or N- is chemistry, and not the letter of vitamin C or hepatitis B.
-        return ("configuration" if word in "dlrsnop" and piece.start() < 3 else "letter"), word
+        return ("configuration" if word.lower() in "dlrsnop" and piece.start() < 3 else "letter"), word.lower()
     return POLE_OF.get(f"{word}*" if piece["stem"] else word)
 
 
@@ -158,7 +159,7 @@ class Traits:
         kinds = [kind for kind in shared if self.values[kind].isdisjoint(other.values[kind])]
         return f"they differ in {min(kinds)}" if kinds else None
 
-    def veto(self, other: "Traits") -> str | None:
+    def veto(self, other: "Traits", tolerated: Container[str] = ()) -> str | None:
         """A contradiction, or else a mark that is all the difference, as between a disease and its type 3."""
         if cause := self.contradiction(other):
             return cause
@@ -169,6 +170,7 @@ class Traits:
             for mine in self.stems[stem]
             for theirs in other.stems[stem]
             for kind, _ in mine ^ theirs
+            if kind not in tolerated
         ]
         return f"they differ in {min(kinds)}" if kinds else None
 

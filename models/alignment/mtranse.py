@@ -1,0 +1,55 @@
+"""MTransE (Chen et al. 2017): a TransE space for each graph, and a linear transform from one to the other."""
+
+import numpy as np
+from scipy import sparse
+
+from models.alignment.graph import Graph, Ids, Vectors, random_vectors, unit
+
+DIMENSION = 384
+EPOCHS = 5
+STEP = 0.7
+SEED_STEP = 0.2  # the seeds move slowly, since they hold the two spaces together
+FREE_START = 0.01  # how long the other entities' first vectors are, against the seeds'
+HUB_DISCOUNT = 0.3  # a fact weighs its other end's degree to the minus this
+
+
+def embed(graphs: tuple[Graph, Graph], seeds: Ids, rng: np.random.Generator) -> tuple[Vectors, Vectors]:
+    """Unit vectors for the entities of both graphs, those of the first carried into the second's space.
+
+    As in the paper, the loss is the sum of |h + r - t|² over each graph's facts and of |M a - b|² over the seeds,
+    with no negative samples. Each epoch solves for the relations and for an orthogonal M exactly, and takes one
+    full-batch gradient step for the entities, which is two sparse products.
+    """
+    start = random_vectors(len(seeds), DIMENSION, rng)
+    spaces = [_Space(graph, seeds[:, side], start, rng) for side, graph in enumerate(graphs)]
+    first, second = spaces
+    transform = np.eye(DIMENSION, dtype=np.float32)
+    for _ in range(EPOCHS):
+        for space in spaces:
+            space.descend()
+        left, _, right = np.linalg.svd(first.vectors[first.seeds].T @ second.vectors[second.seeds])
+        transform = left @ right
+        midpoints = unit(first.vectors[first.seeds] @ transform + second.vectors[second.seeds])
+        first.vectors[first.seeds], second.vectors[second.seeds] = midpoints @ transform.T, midpoints
+    return first.vectors @ transform, second.vectors
+
+
+class _Space:
+    def __init__(self, graph: Graph, seeds: Ids, start: Vectors, rng: np.random.Generator) -> None:
+        self.graph, self.seeds = graph, seeds
+        self.vectors = FREE_START * random_vectors(graph.size, DIMENSION, rng)
+        self.vectors[seeds] = start
+        self.steps = np.full((graph.size, 1), STEP, np.float32)
+        self.steps[seeds] = SEED_STEP
+        entity, role, other = graph.edges
+        weights = graph.degrees[other] ** -HUB_DISCOUNT
+        weights /= np.bincount(entity, weights)[entity]
+        self.others = sparse.csr_array((weights, (entity, other)), shape=graph.neighbours.shape)
+        self.roles = sparse.csr_array((weights, (entity, role)), shape=graph.roles.shape)
+
+    def descend(self) -> None:
+        means = self.graph.roles.T @ self.vectors / np.maximum(self.graph.roles.sum(axis=0), 1)[:, None]
+        # The best translation leads from the mean head to the mean tail.
+        translations = means[np.arange(len(means)) ^ 1] - means
+        targets = self.others @ self.vectors - self.roles @ translations
+        self.vectors = unit(self.vectors + self.steps * (targets - self.vectors))
