@@ -9,19 +9,19 @@ from models.graph import Graph
 
 
 class Frequency(Scorer):
-    """How often the candidate answers the relation in training, whatever the subject. There is nothing to learn."""
+    """The log of how often the candidate answers the relation, whatever the subject. There is nothing to learn."""
 
-    counts: Tensor
+    logits: Tensor
 
     def __init__(self, graph: Graph, recipe: Recipe) -> None:
         super().__init__(graph, recipe)
         _, relations, answers = torch.from_numpy(graph.both_directions(graph.triples)).T
         counts = torch.zeros(len(graph.entities), self.relation_count)
         counts.index_put_((answers, relations), torch.tensor(1.0), accumulate=True)
-        self.register_buffer("counts", counts, persistent=False)
+        self.register_buffer("logits", counts.add_(0.1).log_(), persistent=False)
 
     def entity_vectors(self, entities: Tensor) -> Tensor:
-        return self.counts[entities]
+        return self.logits[entities]
 
     def queries(self, subjects: Tensor, relations: Tensor) -> Tensor:
         return nn.functional.one_hot(relations, self.relation_count).float()[:, None].expand_as(subjects)

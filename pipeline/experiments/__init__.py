@@ -1,0 +1,1 @@
+"""The papers' experiments, each of which writes a table and a plot."""
