@@ -31,6 +31,7 @@ COMPLETION_OPTIONS = "models.settings:CompletionSettings"
 
 # What to type: the function in pipeline.commands, and the model whose fields are its further options.
 COMMANDS: dict[str, tuple[str, str | None]] = {
+    "demo": ("demo:demo", None),
     "init": ("nightly:init", None),
     "db start": ("db:start", None),
     "db stop": ("db:stop", None),
@@ -59,6 +60,7 @@ COMMANDS: dict[str, tuple[str, str | None]] = {
     "runs": ("nightly:runs", None),
     "rollback": ("nightly:rollback", None),
     "status": ("nightly:status", None),
+    "query": ("query:query", None),
     "predict": ("asking:predict", None),
     "explain": ("asking:explain", None),
     "review": ("review:walk", None),

@@ -1,0 +1,14 @@
+// Entities with some text in any of their names, in either language.
+// $text (text) A name or any part of one, down to one character.
+// $top (integer = 20) How many.
+// :param {text: '肾', top: 20}
+
+// `search` holds every name of an entity, folded like this, between line breaks.
+WITH toLower(normalize(trim($text), NFKC)) AS text
+MATCH (entity:Entity)
+WHERE entity.search CONTAINS text
+// Whole names come first, then the best connected.
+WITH entity
+ORDER BY entity.search CONTAINS '\n' + text + '\n' DESC, COUNT { (entity)--() } DESC, entity.id
+LIMIT $top
+RETURN entity.name AS name, entity.types AS types, entity.names AS names, entity.sources AS sources, entity.id AS id

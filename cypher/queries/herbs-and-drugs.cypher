@@ -1,0 +1,29 @@
+// The herbs and the Western drugs that meet at a disease or a symptom.
+// $condition (entity: Disease Symptom Phenotype) Any of its names, or its id.
+// $top (integer = 15) How many of each.
+// :param {condition: '2型糖尿病', top: 15}
+
+MATCH (asked:Entity)
+WHERE asked.id = $condition OR asked.search CONTAINS '\n' + toLower(normalize($condition, NFKC)) + '\n'
+// Its counterpart in the other tradition counts too, as 消渴 does for diabetes.
+MATCH (asked)-[:CORRESPONDS_TO*0..1]-(condition)
+CALL (condition) {
+  MATCH (condition)<-[:TREATS]-(remedy:Drug|SmallMolecule|Herb)
+  RETURN remedy, condition AS through
+  UNION
+  MATCH (condition)-[:USES_FORMULA|TREATS]-(through:Formula)-[:HAS_INGREDIENT]->(remedy:Herb)
+  RETURN remedy, through
+  UNION
+  MATCH (condition)-[:HAS_SYNDROME|HAS_SYMPTOM]-(through:Syndrome)
+  MATCH (through)-[:USES_FORMULA|TREATS*0..1]-(holder:Syndrome|Formula)-[:HAS_INGREDIENT|USES_HERB|TREATS]-(remedy:Herb)
+  RETURN remedy, through
+}
+// The remedy that is reached in most ways comes first, then the one that most sources know.
+WITH remedy, collect(DISTINCT condition.name) AS conditions, collect(DISTINCT through.name) AS through
+ORDER BY size(through) DESC, size(remedy.sources) DESC, remedy.name
+WITH CASE WHEN remedy:Herb THEN 'herb' ELSE 'drug' END AS kind,
+  collect({name: remedy.name, conditions: conditions, through: through}) AS remedies
+ORDER BY kind DESC
+UNWIND remedies[..$top] AS remedy
+RETURN kind, remedy.name AS remedy, remedy.conditions AS meets_at,
+  [name IN remedy.through WHERE NOT name IN remedy.conditions] AS through, size(remedies) AS total

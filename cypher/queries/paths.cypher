@@ -1,0 +1,29 @@
+// The shortest paths between two entities, over facts and the predictions above a score.
+// $from (entity) Any of its names, or its id.
+// $to (entity) Any of its names, or its id.
+// $min_score (number = 0.5) Leave out predictions below this score.
+// $top (integer = 10) How many.
+// :param {from: '黄芪', to: '二甲双胍', min_score: 0.5, top: 10}
+
+MATCH (origin:Entity)
+WHERE origin.id = $from OR origin.search CONTAINS '\n' + toLower(normalize($from, NFKC)) + '\n'
+MATCH (goal:Entity)
+WHERE goal.id = $to OR goal.search CONTAINS '\n' + toLower(normalize($to, NFKC)) + '\n'
+WITH origin, goal
+WHERE origin <> goal
+// At most five steps, and never through a concept or a patient.
+MATCH path = allShortestPaths((origin)-[*..5]-(goal))
+WHERE all(edge IN relationships(path) WHERE edge:!INSTANCE_OF&!TESTED&!TOOK&!DIAGNOSED)
+  AND all(node IN nodes(path) WHERE node:Entity)
+  AND all(edge IN relationships(path) WHERE NOT edge:PREDICTED OR edge.score >= $min_score)
+// Two hubs are joined by a great many paths, so the best are chosen from the first 2,000.
+WITH path
+LIMIT 2000
+// A path's score is the product of its predictions' scores. A fact counts as 1.
+WITH path, reduce(score = 1.0, edge IN relationships(path) | score * coalesce(edge.score, 1)) AS score
+ORDER BY score DESC
+LIMIT $top
+RETURN score, [node IN nodes(path) | node.name] AS entities,
+  [edge IN relationships(path) | startNode(edge).name + ' '
+    + CASE WHEN edge:PREDICTED THEN edge.relation + ' (predicted)' ELSE type(edge) END
+    + ' ' + endNode(edge).name] AS steps

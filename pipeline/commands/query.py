@@ -1,0 +1,53 @@
+from typing import Annotated
+
+import typer
+
+from pipeline.commands.options import workspace
+from pipeline.output import JsonFlag, show
+from support.errors import InputError
+from support.progress import log
+
+
+def query(
+    name_or_cypher: Annotated[
+        str | None, typer.Argument(help="A named query, Cypher, or a .cypher file. Unset: list the named queries.")
+    ] = None,
+    param: Annotated[
+        list[str] | None, typer.Option("--param", "-p", metavar="NAME=VALUE", help="A parameter. Repeat for each.")
+    ] = None,
+    as_json: JsonFlag = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print only CSV on stdout.")] = False,
+) -> None:
+    """Run a named query or your own Cypher, read-only."""
+    from cypher.cookbook import cookbook, find_query
+    from cypher.read_only import read_only
+    from pipeline.csv_output import print_csv
+
+    if as_json and as_csv:
+        raise InputError("Give either --json or --csv.")
+    if name_or_cypher is None:
+        columns = ["query", "parameters", "answers"]
+        rows = [dict(zip(columns, (name, one.usage, one.summary), strict=True)) for name, one in cookbook().items()]
+    else:
+        wanted, typed = find_query(name_or_cypher), _by_name(param or [])
+        with workspace().reading() as database:
+            values = wanted.values(database, typed)
+            columns, rows = read_only(database, wanted.text, values)
+        if not rows and not wanted.name:
+            for name in (name for name in typed if type(values[name]) is int):
+                log.info("$%s was read as a number. For text, write --param '%s=\"VALUE\"'.", name, name)
+    if as_csv:
+        print_csv(columns, rows)
+    else:
+        show(rows, as_json)
+
+
+def _by_name(assignments: list[str]) -> dict[str, str]:
+    typed: dict[str, str] = {}
+    for name, equals, value in (assignment.partition("=") for assignment in assignments):
+        if not (name and equals):
+            raise InputError("Write each parameter as --param NAME=VALUE.")
+        if name in typed:
+            raise InputError(f"The parameter {name} is given twice. Give a list as one value.")
+        typed[name] = value
+    return typed
