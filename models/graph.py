@@ -50,6 +50,10 @@ class Graph:
         """Rows of (subject, relation, answer): the triples, then each one reversed."""
         return np.concatenate([triples, triples[:, ::-1] + [0, len(self.relations), 0]])
 
+    def degrees(self) -> Ids:
+        """[entity]: how many facts it takes part in."""
+        return np.bincount(self.triples[:, [0, 2]].ravel(), minlength=len(self.entities))
+
     def neighbours(self) -> csr_array:
         """[entity, entity]: whether any fact joins the two, in either direction."""
         subjects, _, answers = self.both_directions(self.triples).T

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from models.embedding.batches import Batch, Batches
 from models.embedding.scorers.base import Scorer
+from models.graph import Graph
 
 # With fewer entities than this, scoring them all is about as fast as sampling.
 SAMPLE_ABOVE = {"cpu": 1000, "cuda": 50_000}
@@ -33,17 +34,16 @@ class Objective:
     there) entities, which makes the softmax's denominator an unbiased estimate of the full one.
     """
 
-    def __init__(self, scorer: Scorer, batches: Batches) -> None:
+    def __init__(self, graph: Graph, scorer: Scorer, batches: Batches) -> None:
         self.scorer, self.recipe = scorer, scorer.recipe
         device, entities = scorer.entities.device, len(scorer.entities)
         self.everyone = torch.arange(entities, device=device)
         self.processes = batches.processes
         self.scale = batches.steps / batches.queries.matrix.nnz
         self.negatives = self.recipe.negatives if entities > SAMPLE_ABOVE[device.type] else 0
-        scorer.sparse = self.negatives > 0 and not scorer.reads_all_entities
+        scorer.sparse = self.negatives > 0 and self.recipe.row_wise and not scorer.reads_all_entities
         self.mixed = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-        answered = np.bincount(batches.queries.matrix.indices, minlength=entities)
-        chances = -np.expm1(-answered / (batches.steps * batches.processes) - self.negatives / entities)
+        chances = -np.expm1(-graph.degrees() / (batches.steps * batches.processes) - self.negatives / entities)
         self.stands_for = torch.tensor(1 / chances if self.negatives else np.ones(entities), device=device).float()
 
     def backward(self, batch: Batch) -> None:

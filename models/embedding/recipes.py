@@ -33,6 +33,7 @@ class Recipe:
     batch_size: int = 256
     block_size: int = 16  # queries that share a relation, and so its matrix
     learning_rate: float = 0.01
+    row_wise: bool = True  # the entities' own form of Adam, which sampling needs to be fast
     decay: bool = True  # warm up, then fall to zero
     patience: int = 4  # checks on validation without a gain before training stops
 

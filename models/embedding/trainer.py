@@ -76,13 +76,11 @@ class Training(nn.Module):
         self.scorer = SCORERS[recipe.model](graph, recipe).to(device)
         self.batches = Batches(graph, recipe, self.team.size)
         self.epochs = max(recipe.epochs, math.ceil(recipe.min_steps / self.batches.steps))
-        self.learning_rate = recipe.learning_rate
+        self.objective, self.optimiser = Objective(graph, self.scorer, self.batches), Adam(self.scorer)
         if warm and warm.suits(recipe):
             warm.fill(self.scorer, graph)
             self.epochs = math.ceil(self.epochs * warm.share)
-            self.learning_rate *= warm.rate
-        self.objective = Objective(self.scorer, self.batches)
-        self.optimiser = Adam(self.scorer)
+            self.optimiser.slow_down(*warm.change(graph))
         self.stopping = None
         if validation is not None and len(validation):
             self.stopping = EarlyStopping(graph, self.scorer, validation)
@@ -99,7 +97,7 @@ class Training(nn.Module):
         for step, batch in enumerate(self.batches.epoch(random, self.device, self.team.process)):
             done = (epoch + (step + 0.5) / self.batches.steps) / self.epochs
             schedule = min(done / WARM_UP, (1 - done) / (1 - WARM_UP)) if self.recipe.decay else 1
-            self.optimiser.rate.fill_(self.learning_rate * schedule)
+            self.optimiser.rate.fill_(self.recipe.learning_rate * schedule)
             self._run_step(batch)
         if not all(weights.sum().isfinite() for weights in self.scorer.parameters()):
             raise MellitusError(f"Training {self.recipe.model} diverged. Try another seed or model.")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import torch
+from numpy.typing import NDArray
 
 from models.embedding.model import Embedding
 from models.embedding.recipes import Recipe
@@ -17,7 +18,6 @@ class WarmStart:
     previous: Embedding
     entity_rows: Ids  # for each entity of the new graph, its number in the previous one, or -1
     share: float = 0.17  # of a cold start's epochs
-    rate: float = 0.3  # of a cold start's learning rate
 
     def suits(self, recipe: Recipe) -> bool:
         """Whether the earlier weights have the shapes that the recipe needs."""
@@ -42,6 +42,21 @@ class WarmStart:
                 weights.copy_(earlier[name])
             else:
                 weights[torch.tensor(rows >= 0)] = earlier[name][torch.tensor(rows[rows >= 0])].to(weights.device)
+
+    def change(self, graph: Graph) -> tuple[float, NDArray[np.float64]]:
+        """The share of facts that came or went: of the graph, and of each entity.
+
+        Weights learn at that share of the usual rate. At a fixed rate, night after night, they would overfit.
+        """
+        old, rows = self.previous.graph, self.entity_rows
+        heads, relations, tails = graph.triples.T
+        as_before = np.stack([rows[heads], _rows(old.relations, graph.relations)[relations], rows[tails]])
+        shape = (len(old.entities), len(old.relations), len(old.entities))
+        keys, old_keys = (np.ravel_multi_index(tuple(each), shape, mode="clip") for each in (as_before, old.triples.T))
+        kept = graph.with_triples(graph.triples[(as_before >= 0).all(axis=0) & np.isin(keys, old_keys)])
+        most = np.maximum(graph.degrees(), np.where(rows >= 0, old.degrees()[rows], 0))
+        overall = 1 - len(kept.triples) / max(len(graph.triples), len(old.triples))
+        return overall, np.maximum((most - kept.degrees()) / most.clip(min=1), overall)
 
 
 def _rows(old: list[str], new: list[str]) -> Ids:

@@ -105,7 +105,7 @@ class RGCN(DistMult):
             "group_starts": groups.matrix.indptr[: len(groups)],
             "group_relations": groups.relations,
             "group_owners": groups.subjects,
-            "degrees": groups.matrix.sum(axis=0).clip(min=1),
+            "degrees": graph.degrees().clip(min=1),
         }
         for name, array in structure.items():
             self.register_buffer(name, torch.tensor(array, dtype=torch.int64), persistent=False)
