@@ -43,8 +43,8 @@ def split_cells(text: str, label: str, delimiter: str | None) -> pd.DataFrame:
     uneven: dict[int, list[str]] = {}
 
     def keep(row: pyarrow.csv.InvalidRow) -> str:
-        quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-        uneven[row.number] = next(csv.reader([row.text], delimiter=delimiter, quoting=quoting), [])
+        cells = csv.reader([row.text], delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE)
+        uneven[row.number] = next(cells, [])
         return "skip"
 
     names = [str(column) for column in range(width)]

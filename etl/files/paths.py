@@ -111,7 +111,7 @@ def _open(path: Path, within_folder: Path | None, encoding: str | None, private:
     name = os.fsencode(within_folder.as_posix() if within_folder else path.name).decode(errors="backslashreplace")
     size = path.stat().st_size
     if path.suffix.lower() != ".zip":
-        return [File(name, name, size, partial(path.open, "rb"), encoding)]
+        return [File(name, name, size, lambda: path.open("rb"), encoding)]
     label = "A zip in the folder" if private and within_folder else name
     with _reading(label):
         archive = zipfile.ZipFile(path)

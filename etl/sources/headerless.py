@@ -63,10 +63,11 @@ def share_known(cells: "pd.Series[str]", lookup: Callable[[str], object]) -> flo
 
 def _relation_position(known: list[float], distinct: list[int], rows: int) -> int | None:
     position = max((1, 2, 0), key=known.__getitem__)
-    if known[position] >= 0.5 or (known[position] and distinct[position] == min(distinct)):
+    if known[position] >= 0.5:
         return position
-    if distinct[1] == min(distinct) and (rows < MANY_ROWS or distinct[1] <= rows / 2):
-        return 1
+    position = position if known[position] else 1
+    if distinct[position] == min(distinct) and (rows < MANY_ROWS or distinct[position] <= rows / 2):
+        return position
     if rows >= MANY_ROWS and 1 < distinct[2] <= min(distinct[:2]) / 4 and distinct[1] > rows / 4:
         return 2
     return None

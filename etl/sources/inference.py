@@ -49,7 +49,7 @@ def infer_types(
         if telling:
             usual_first = np.maximum(RANKS - np.arange(len(columns), dtype=np.int32), 0)
             score[np.ix_(pd.unique(codes[rows]), columns)] += FITS_A_ROLE + usual_first
-    told = score.any(axis=1)
+    told = score.max(axis=1) > 0
     ending = types.get_indexer(pd.Index(types_by_ending(pd.Series(names), layer)))
     score[ending >= 0, ending[ending >= 0]] += ENDING
     traditions = np.array([layer.concepts[kind].tradition if kind in layer.concepts else "shared" for kind in types])
@@ -59,7 +59,7 @@ def infer_types(
     told[known[known >= 0]] = True
 
     # Where only loose relations mention a name, its ending must tell, and one of them must allow that type.
-    overall = np.where(told, score.argmax(axis=1), types.get_loc(UNKNOWN_TYPE))
+    overall = np.where(told, score.argmax(axis=1), list(types).index(UNKNOWN_TYPE))
     for rows, columns, _ in roles:
         here = codes[rows]
         suggested = here[~told[here] & np.isin(ending[here], columns)]

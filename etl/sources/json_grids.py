@@ -55,7 +55,7 @@ def _grid(label: str, records: dict[int, Any]) -> list[Grid]:
 
 def _flatten(record: Any) -> dict[str, str]:
     """{"head": {"name": "a", "type": "b"}} has the cells head_name and head_type. Anything deeper is left out."""
-    cells = {}
+    cells: dict[str, str] = {}
     for key, value in record.items() if isinstance(record, dict) else enumerate(record):
         if isinstance(value, dict):
             cells |= {f"{key}_{inner}": _as_cell(item) for inner, item in value.items()}

@@ -7,6 +7,8 @@ import pandas as pd
 
 from cypher.concepts import word_key
 from etl.files.grids import HEADER_SEARCH_ROWS, Grid
+from etl.sources.cell_lists import ITEM_BREAK
+from etl.sources.direction import SIDES
 from etl.sources.headerless import SAMPLE_ROWS, guess_meanings, may_be_header, share_known
 from etl.sources.headers import ROLES, SKIP, meaning_of, meanings_of, plain
 from etl.sources.options import TripleOptions
@@ -16,7 +18,9 @@ from support.errors import InputError
 
 MAX_COLUMNS = 200
 PROSE_CHARACTERS = 60
-HEADER_SIGNS = ({"relation"}, {"head", "tail"}, {"name", "type"}, {"name", "id"})
+HEADER_SIGNS = ({"head", "relation"}, {"relation", "tail"}, {"head", "tail"}, {"name", "type"}, {"name", "id"})
+# These head a column of relations, but could as well be the relation of a first row.
+ALSO_RELATIONS = {"属性", "r", "p"}
 
 
 @dataclass
@@ -32,7 +36,7 @@ class Layout:
     def quote(self) -> "pd.Series[str]":
         joined = pd.Series("", index=self.body.index, dtype="str")
         for column in self.quotes:
-            cell = self.body[column]
+            cell = self.body[column].str.replace(ITEM_BREAK, "; ", regex=False)
             joined = (joined + "; " + cell).where((joined != "") & (cell != ""), joined + cell)
         return joined
 
@@ -45,9 +49,10 @@ def find_layout(grid: Grid, vocabulary: Vocabulary, options: TripleOptions) -> L
     if renames and len(renames) < len(entries):
         raise InputError("--columns takes either one meaning for each column, or HEADER=MEANING pairs, each once.")
     number = None if options.header is False else _header_row(grid, vocabulary, renames, entries, options)
-    if number is None and options.header:
+    recognised = number is not None
+    if not recognised and options.header:
         number = grid.first_full_row()
-    if number is None and renames:
+    if not recognised and renames:
         raise InputError(f"{grid.label} has no header with all that --columns names. It begins {_first_row(grid)}.")
 
     body = grid.cells.loc[grid.first_full_row() :] if number is None else _below(grid.cells, number)
@@ -56,6 +61,8 @@ def find_layout(grid: Grid, vocabulary: Vocabulary, options: TripleOptions) -> L
         words = dict(zip(_used_columns(grid, body, header, len(entries)), entries, strict=True))
     elif header:
         words = {column: renames.get(word_key(word), word) for column, word in header.items()}
+        if not recognised:
+            words = guess_meanings(body, vocabulary, options) or words
     else:
         words = guess_meanings(body, vocabulary, options)
     layout = Layout(grid.label, body, width=max([*words, *header], default=0) + 1)
@@ -94,6 +101,8 @@ def _header_row(
         else:
             found = (
                 any(meanings >= sign for sign in HEADER_SIGNS)
+                or ("relation" in meanings and not keys & ALSO_RELATIONS)
+                or ("name" in meanings and any(_is_known(word, vocabulary) for word in row.values()))
                 or keys <= set(map(word_key, entries))
                 or _names_types(row, _below(top, number), vocabulary, at_least=1 if entries or options.head else 2)
             )
@@ -121,44 +130,48 @@ def _names_types(row: dict[int, str], below: pd.DataFrame, vocabulary: Vocabular
 def _assign(
     layout: Layout, words: dict[int, str], given: set[int], vocabulary: Vocabulary, options: TripleOptions
 ) -> None:
+    """`given` are the columns that --columns names."""
     meanings = meanings_of(words)
-    of_triples = bool({"head", "tail", "relation"} & set(meanings.values()))
-    of_names = not of_triples and "name" in meanings.values() and bool({"type", "id"} & set(meanings.values()))
-    others = {}
-    for column, meaning in meanings.items():
-        if meaning in (ROLES if of_triples else ("name", "type", "id") if of_names else ()):
-            if layout.roles.setdefault(meaning, column) != column:
-                twins = listed([words[layout.roles[meaning]], words[column]])
-                raise InputError(f"{layout.label}: {twins} could both be the {meaning}. Choose with --columns.")
-        elif meaning == "quote":
-            layout.quotes.append(column)
-        elif meaning is None:
-            others[column] = words[column]
-    if of_triples:
-        missing = [side for side in ("head", "tail") if side not in layout.roles and not getattr(options, side, None)]
-        typed = [column for column, word in others.items() if type_of_header(word, vocabulary) or column in given]
-        for candidates in (typed, list(others)):
-            if missing and len(candidates) == len(missing):
-                layout.roles |= dict(zip(missing, candidates, strict=True))
-                layout.words = {column: others[column] for column in typed}
-        if not _is_complete(layout.roles, options):
-            layout.words = {}
-    elif not of_names:
+    others = {column: words[column] for column, meaning in meanings.items() if meaning is None}
+    known = {column: word for column, word in others.items() if column in given or _is_known(word, vocabulary)}
+    layout.quotes = [column for column, meaning in meanings.items() if meaning == "quote"]
+    if {"head", "tail", "relation"} & set(meanings.values()):
+        _take_roles(layout, ROLES, meanings, words)
+        # A head or a tail that has no such header may have its type as one.
+        missing = [side for side in SIDES if side not in layout.roles and not (side == "head" and options.head)]
+        if missing and len(missing) in (len(known), len(others)):
+            layout.roles |= dict(zip(missing, known if len(known) == len(missing) else others, strict=True))
+            layout.words = known if _is_complete(layout.roles, options) else {}
+    elif "name" in meanings.values() and not (known and (given or options.head)):
+        _take_roles(layout, ("name", "type", "id"), meanings, words)
+        if known:
+            header = words[layout.roles["name"]]
+            raise InputError(f"{layout.label}: say what type {header!r} holds, as in --columns {header}=Formula.")
+    else:
         for column, word in others.items():
-            if column in given or type_of_header(word, vocabulary) or vocabulary.known_relation(plain(word)):
-                layout.words[column] = word
-            elif layout.body[column].head(SAMPLE_ROWS).str.len().median() > PROSE_CHARACTERS:
+            if column not in known and layout.body[column].head(SAMPLE_ROWS).str.len().median() > PROSE_CHARACTERS:
                 layout.quotes.append(column)
-            elif not given and not options.head:
+            elif column in known or not (given or options.head):
                 layout.words[column] = word
     used = {*layout.roles.values(), *layout.words, *layout.quotes}
     if unused := [word for column, word in words.items() if column not in used and word != SKIP]:
         layout.notes.append(f"{layout.label}: the columns {listed(unused)} are left out. --columns can include them.")
 
 
+def _take_roles(layout: Layout, roles: tuple[str, ...], meanings: dict[int, str | None], words: dict[int, str]) -> None:
+    for column, meaning in meanings.items():
+        if meaning and meaning in roles and layout.roles.setdefault(meaning, column) != column:
+            twins = listed([words[layout.roles[meaning]], words[column]])
+            raise InputError(f"{layout.label}: {twins} could both be the {meaning}. Choose with --columns.")
+
+
+def _is_known(header: str, vocabulary: Vocabulary) -> bool:
+    return bool(type_of_header(header, vocabulary) or vocabulary.known_relation(plain(header)))
+
+
 def _is_complete(roles: dict[str, int], options: TripleOptions) -> bool:
     triple = ("head" in roles or options.head) and ("relation" in roles or options.relation) and "tail" in roles
-    return bool(triple or "name" in roles)
+    return bool(triple or ("name" in roles and len(roles) > 1))
 
 
 def _used_columns(grid: Grid, body: pd.DataFrame, header: dict[int, str], count: int) -> list[int]:
@@ -169,7 +182,7 @@ def _used_columns(grid: Grid, body: pd.DataFrame, header: dict[int, str], count:
 
 
 def _row(cells: pd.DataFrame, number: int) -> dict[int, str]:
-    return {column: cell for column, cell in enumerate(cells.loc[number]) if cell}
+    return {column: str(cell) for column, cell in enumerate(cells.loc[number]) if cell}
 
 
 def _below(cells: pd.DataFrame, number: int) -> pd.DataFrame:

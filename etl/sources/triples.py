@@ -123,7 +123,8 @@ def _read_rows(layout: Layout, vocabulary: Vocabulary, options: TripleOptions, p
         rows["place"].loc[faulty.index], "the " + faulty.idxmax(axis="columns").astype("str") + " is empty."
     )
     if options.separators or any(rows[side].str.contains(ITEM_BREAK, regex=False).any() for side in SIDES):
-        pairs = pair_up(*(split_items(rows[side], options.separators or "") for side in SIDES), label=layout.label)
+        heads, tails = (split_items(rows[side], options.separators or "") for side in SIDES)
+        pairs = pair_up(heads, tails, layout.label)
         rows = rows.loc[pairs.index].assign(head=pairs["head"].array, tail=pairs["tail"].array)
     return rows.rename(columns={"relation": "word"})[STATEMENT_COLUMNS]
 

@@ -118,7 +118,8 @@ class Vocabulary:
 def map_distinct(words: "pd.Series[str]", meaning: Callable[[str], Any], dtype: str = "str") -> "pd.Series[Any]":
     """Like Series.map, but asking once for each distinct word."""
     codes, distinct = pd.factorize(words)
-    return pd.Series(pd.array([meaning(word) for word in distinct], dtype=dtype).take(codes), index=words.index)
+    meanings: pd.Series[Any] = pd.Series([meaning(word) for word in distinct], dtype=dtype)
+    return meanings.take(codes).set_axis(words.index)
 
 
 def _as_label(parts: list[str]) -> str:

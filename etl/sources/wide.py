@@ -48,7 +48,7 @@ def read_wide(
     links = [link for column in columns if column != subject for link in _links(subject, column, columns, vocabulary)]
     if options.relation:
         links = _given_links(columns, options.relation, layout.label)
-    elif len(columns) == 2 and all(column.type for column in columns) and not _link(*columns, vocabulary=vocabulary):
+    elif len(columns) == 2 and all(column.type for column in columns) and not _link(columns[0], columns[1], vocabulary):
         pair = " and ".join(repr(column.header) for column in columns)
         raise InputError(f"{layout.label}: the headers {pair} do not tell their relation. Name it with --relation.")
 
@@ -95,7 +95,8 @@ def _links(subject: Column, column: Column, columns: list[Column], vocabulary: V
         if other.type and other not in (subject, column) and (link := _link(other, column, vocabulary)):
             # A subtype, once it is known to be a disease, has the row's syndrome too.
             retyped = link.tail.position == column.position and link.tail.type != column.type
-            return [link, *filter(None, [retyped and _link(subject, link.tail, vocabulary)])]
+            further = _link(subject, link.tail, vocabulary) if retyped else None
+            return [link, further] if further else [link]
     own = subject if subject.type else replace(subject, type=subject.header)
     if not column.type and vocabulary.known_relation(column.header):
         return [Link(own, column.header, column)]
@@ -117,6 +118,9 @@ def _link(first: Column, second: Column, vocabulary: Vocabulary) -> Link | None:
                 return Link(head, word, tail)
             if head.type in allowed_heads and word == tail.header and len(allowed_tails) == 1:
                 return Link(head, word, replace(tail, type=allowed_tails[0]))
+    # Between molecules and anything else there are dozens of verbs to choose from.
+    if any(column.type in vocabulary.layer.types_under(("Molecule",)) for column in (first, second)):
+        return None
     fitting = [
         Link(head, relation, tail)
         for head, tail in both_ways

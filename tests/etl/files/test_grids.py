@@ -1,0 +1,116 @@
+import csv
+import datetime
+import io
+
+import pytest
+import xlsxwriter
+from hypothesis import given
+from hypothesis import strategies as st
+
+from etl.files import limits
+from etl.files.grids import read_grids, read_table
+from etl.files.paths import find_file
+from support.errors import InputError
+
+cells = st.text("ab ,;\t\"'\n`证", max_size=6).map(lambda text: f"x{text}y") | st.sampled_from(["NA", "null", "007"])
+
+
+def saved(folder, text):
+    (folder / "a.csv").write_text(text, encoding="utf-8", newline="")
+    return find_file(folder / "a.csv")
+
+
+def rows_of(grid):
+    return dict(zip(grid.cells.index, grid.cells.to_numpy().tolist(), strict=True))
+
+
+@given(
+    rows=st.lists(st.lists(cells, min_size=3, max_size=3), max_size=5),
+    delimiter=st.sampled_from(",;\t|"),
+    line_end=st.sampled_from(["\n", "\r\n"]),
+    title=st.booleans(),
+)
+def test_what_a_csv_writer_saves_is_read_back(tmp_path, rows, delimiter, line_end, title):
+    text = io.StringIO()
+    top = [["A title"], []] if title else []
+    csv.writer(text, delimiter=delimiter, lineterminator=line_end).writerows([*top, ["A", "B", "C"], *rows])
+    table = read_table(saved(tmp_path, text.getvalue()))
+    assert list(table) == ["a", "b", "c"]
+    assert table.to_numpy().tolist() == rows
+    assert list(table.index) == [len(top) + 2 + n for n in range(len(rows))]
+
+
+def test_uneven_rows_keep_their_numbers(tmp_path):
+    (grid,) = read_grids(saved(tmp_path, 'a,b\n\u3000c ,d\u200b\n\ne\nf,g,h\n,\ni, "j, k"\n'))
+    assert rows_of(grid) == {
+        1: ["a", "b", ""],
+        2: ["c", "d", ""],
+        4: ["e", "", ""],
+        5: list("fgh"),
+        7: ["i", "j, k", ""],
+    }
+
+
+def test_quotation_marks_in_plain_tsv_are_text(tmp_path):
+    (grid,) = read_grids(saved(tmp_path, '"Brittle" diabetes\tb\n"c\td\n'))
+    assert rows_of(grid) == {1: ['"Brittle" diabetes', "b"], 2: ['"c', "d"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('a,b,c\nd,e,f\ng,h,"secret', "line 3.*cut off"),
+        ("a,b,c\nd,e,f\nsecret,h", "row 3.*cut off"),
+        ("," * 10_000 + "\n" * 100_000, "too many"),
+        ("a,b\n" * 10_000 + "," * 10_000 + "\n", "too many"),
+        ("secret,SECRET\n1,2\n", "same name"),
+        ("\n \n", "empty"),
+    ],
+    ids=["in quotes", "short row", "empty rows", "one long row", "twins", "blank"],
+)
+def test_bad_tables_are_refused_without_quoting_a_cell(tmp_path, text, cause):
+    with pytest.raises(InputError, match=cause) as refusal:
+        read_table(saved(tmp_path, text))
+    assert "secret" not in str(refusal.value)
+
+
+def test_the_header_is_the_row_with_the_required_names(tmp_path):
+    file = saved(tmp_path, "Exported,today\nID,Name\n1,a\n")
+    assert read_table(file, ["id"]).to_dict("index") == {3: {"id": "1", "name": "a"}}
+    with pytest.raises(InputError, match="columns code"):
+        read_table(file, ["code"])
+
+
+def test_a_workbook_gives_text_with_merged_cells_filled(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as workbook:
+        sheet = workbook.add_worksheet("data")
+        sheet.merge_range("A1:B1", "title")
+        sheet.merge_range("A3:A5", "消渴")
+        sheet.write_column("B3", [7, 0.1 + 0.2])
+        sheet.write_datetime("B5", datetime.datetime(2021, 3, 5, 8), workbook.add_format({"num_format": "d/m/yy h:mm"}))
+        hidden = workbook.add_worksheet("lists")
+        hidden.write("A1", "choice")
+        hidden.hide()
+    file = find_file(tmp_path / "a.xlsx")
+    (grid,) = read_grids(file)
+    assert rows_of(grid) == {1: ["title", ""], 3: ["消渴", "7"], 4: ["消渴", "0.3"], 5: ["消渴", "2021-03-05 08:00:00"]}
+    assert rows_of(read_grids(file, sheet="lists")[0]) == {1: ["choice"]}
+    with pytest.raises(InputError, match="no sheet 'other'"):
+        read_grids(file, sheet="other")
+
+
+def test_a_workbook_with_one_far_cell_is_refused(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.write("A1", "near")
+        sheet.write("XFD1048576", 1)
+    with pytest.raises(InputError, match="1,048,576 rows by 16,384 columns"):
+        read_grids(find_file(tmp_path / "a.xlsx"))
+
+
+def test_shared_text_counts_once_for_each_cell(tmp_path, monkeypatch):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as workbook:
+        workbook.add_worksheet().write_column("A1", ["x" * 30_000] * 100)
+    monkeypatch.setattr(limits, "MAX_BYTES", 1_000_000)
+    with pytest.raises(InputError, match="unpacked, is over the limit"):
+        read_grids(find_file(tmp_path / "a.xlsx"))

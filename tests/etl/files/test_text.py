@@ -1,0 +1,80 @@
+import pytest
+
+from etl.files.paths import find_file
+from etl.files.text import read_json, read_json_lines, read_json_values, read_text
+from support.errors import InputError
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content, name="a.txt", encoding=None):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return find_file(tmp_path / name, encoding)
+
+    return save
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("黄连,主治,消渴\n", "utf-8"),
+        ("黄连,主治,消渴\n", "utf-8-sig"),
+        ("黄连,主治,消渴\n", "utf-16"),
+        ("黄连,主治,消渴\n", "gbk"),
+        ("黃連,主治,消渴\n", "big5"),
+        ("Sjögren syndrome,causes,dry eyes\nCrohn’s disease,causes,pain\n", "cp1252"),
+    ],
+)
+def test_short_files_decode(saved, text, encoding):
+    assert read_text(saved(text.encode(encoding))) == text
+
+
+@pytest.mark.parametrize(("text", "encoding"), [("metformin,dose,500 µg\n", "cp1252"), ("瞿麦,id,SMIT02387\n", "gbk")])
+def test_text_that_reads_well_in_two_encodings_needs_the_option(saved, text, encoding):
+    with pytest.raises(InputError, match="--encoding"):
+        read_text(saved(text.encode(encoding)))
+    assert read_text(saved(text.encode(encoding), encoding=encoding)) == text
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        ("气阴两虚证,症状,神疲乏力\n" * 20).encode()[:-2],
+        ("Sjögren syndrome,causes,dry eyes\n" * 20).encode() + "café,causes,pain\n".encode("cp1252"),
+        b"%PDF-1.7 a,b,c",
+        b"\0" * 100,
+    ],
+)
+def test_cut_off_mixed_and_binary_files_are_refused(saved, content):
+    with pytest.raises(InputError, match=r"cut off|not text"):
+        read_text(saved(content))
+
+
+def test_an_unknown_encoding_is_named(saved):
+    with pytest.raises(InputError, match="--encoding klingon"):
+        read_text(saved("a", encoding="klingon"))
+
+
+def test_json_numbers_can_stay_as_written(saved):
+    assert read_json(saved("[1e5, 7.10]"), numbers_as_text=True) == ["1e5", "7.10"]
+    assert list(read_json_lines(saved('{"a": 1}\r\n\r\n{"a": 2}'))) == [(1, {"a": 1}), (3, {"a": 2})]
+
+
+@pytest.mark.parametrize("text", ['[{"a": "x"},\n{"a": "y"}]', '{"a": "x"}\n{"a": "y"}\n'])
+def test_a_list_and_lines_give_the_same_values(saved, text):
+    assert read_json_values(saved(text)) == {1: {"a": "x"}, 2: {"a": "y"}}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [('[\n{"a": "secret', "line 2"), ("[" * 200_000, "nested too deeply"), ('["\\ud83d"]', "half a character")],
+    ids=["cut off", "deep", "surrogate"],
+)
+def test_bad_json_is_refused_without_quoting_it(saved, text, cause):
+    with pytest.raises(InputError, match=cause) as refusal:
+        read_json(saved(text))
+    assert "secret" not in str(refusal.value)
+
+
+def test_whole_escapes_are_text(saved):
+    assert read_json(saved(r'["\ud83d\ude00", "\\u0000"]')) == ["😀", "\\u0000"]
