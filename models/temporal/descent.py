@@ -13,7 +13,6 @@ from models.graph import Ids
 
 Batch = TypeVar("Batch")
 WARM_UP_STEPS = 10
-MIN_BATCHES = 16
 
 
 def pool(rows: csr_array, vectors: Tensor) -> Tensor:
@@ -23,14 +22,8 @@ def pool(rows: csr_array, vectors: Tensor) -> Tensor:
     return nn.functional.embedding_bag(tokens, vectors, starts, mode="sum", per_sample_weights=weights)
 
 
-def batch_size(rows: int, largest: int) -> int:
-    """Small cohorts get small batches, so that an epoch still has enough steps."""
-    return max(1, min(largest, rows // MIN_BATCHES))
-
-
-def shuffled_batches(rows: Ids, largest: int, epochs: int, random: np.random.Generator) -> list[Ids]:
-    count = len(rows) // batch_size(len(rows), largest)
-    return [batch for _ in range(epochs if count else 0) for batch in np.array_split(random.permutation(rows), count)]
+def shuffled_batches(rows: Ids, size: int, epochs: int, random: np.random.Generator) -> list[Ids]:
+    return [batch for _ in range(epochs) for batch in np.array_split(random.permutation(rows), -(-len(rows) // size))]
 
 
 def descend(

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from models.graph import Ids
-from models.temporal.descent import batch_size, descend, masked_loss, pool
+from models.temporal.descent import descend, masked_loss, pool
 from models.temporal.inputs import Inputs
 from models.temporal.lesson import Lesson
 from models.temporal.observations import DIAGNOSED, RELATIONS
@@ -24,7 +24,8 @@ from models.temporal.triples import DIMENSION
 SIDE_TARGETS = 96
 SIDE_WEIGHT = 0.3
 BACKWARD_SHARE = 0.35
-DROPOUT = 0.1
+RATE, DECAY, DROPOUT = 0.006, 1.0, 0.1
+MIN_BATCHES, BATCH_RANGE = 16, (64, 384)  # a small cohort gets small batches, so that an epoch has enough steps
 SCORING_BATCH = 4096
 
 
@@ -92,13 +93,13 @@ def fit_lstm(lesson: Lesson, summed: bool = True) -> IncrementalLSTM:
         return masked_loss(network.classifier(states), np.where(reversed_rows, behind[rows], ahead[rows]), weights)
 
     patients = lesson.patients[timelines.lengths[lesson.patients] > 1]
-    size = batch_size(int((timelines.lengths[patients] - 1).sum()), 384)
+    size = int(np.clip((timelines.lengths[patients] - 1).sum() // MIN_BATCHES, *BATCH_RANGE))
     batches = []
     for _ in range(lesson.settings.epochs):
         shuffled = random.permutation(patients)
         epoch = [shuffled[batch] for batch in _of_like_length(timelines.lengths[shuffled] - 1, size)]
         batches += [epoch[place] for place in random.permutation(len(epoch))]
-    descend(network, loss, batches, rate=0.006, decay=1.0)
+    descend(network, loss, batches, RATE, DECAY)
     return network
 
 

@@ -7,6 +7,7 @@ events of another visit by the same patient. Patients with a single visit teach 
 
 import numpy as np
 import torch
+from scipy.sparse import csr_array, vstack
 from torch import Tensor
 
 from models.embedding.recipes import Recipe
@@ -14,11 +15,12 @@ from models.embedding.scorers.base import Scorer
 from models.embedding.scorers.catalogue import SCORERS
 from models.graph import Graph, Ids
 from models.temporal.descent import descend, pool, shuffled_batches
-from models.temporal.inputs import Inputs, spans, sum_rows
+from models.temporal.inputs import Inputs, spans
 from models.temporal.observations import RELATIONS, VISIT
+from models.temporal.timelines import Flags, Floats
 
 DIMENSION = 48
-EPOCHS = 4
+EPOCHS, BATCH = 4, 512
 HIDDEN_SHARE = 0.35
 HEAD_SCALE = 0.5
 # The scorer's last relation is HAS_COMPLICATION, in the place of VISIT, which has no tails.
@@ -38,25 +40,40 @@ def score(scorer: Scorer, heads: Tensor, relation: int, tails: Tensor) -> Tensor
 
 
 def embed_triples(model: str, inputs: Inputs, patients: Ids, random: np.random.Generator) -> Scorer:
-    timelines, starts = inputs.timelines, inputs.observation_starts
+    """Train the scorer on the visits of `patients`, by a softmax over each relation's terms."""
+    timelines, table = inputs.timelines, inputs.by_observation
     scorer = _new_scorer(model, len(inputs.vocabulary))
-    tails = {relation: found for relation in range(VISIT) if len((found := inputs.tails(relation))[0])}
-    shares = torch.tensor(inputs.vocabulary["share"].to_numpy(np.float32))
+    terms, groups = zip(*map(inputs.tails, range(VISIT)), strict=True)
+    tails, sizes = vstack(groups, format="csr"), [len(tokens) for tokens in terms]
+    priors = torch.tensor(inputs.vocabulary["share"].to_numpy(np.float32)[np.concatenate(terms)]).log().split(sizes)
+    columns = np.full(len(inputs.vocabulary), -1)
+    columns[np.concatenate(terms)] = np.arange(sum(sizes))
+
+    def tokens_of(visits: Ids) -> tuple[Ids, Floats, Ids, Flags]:
+        """Each token of the visits, its weight, its visit's place, and whether its observation is drawn to be hidden."""
+        observations, places = spans(inputs.observation_starts, visits)
+        entries, rows = spans(table.indptr, observations)
+        hidden = random.random(len(observations)) < HIDDEN_SHARE
+        return table.indices[entries], table.data[entries], places[rows], hidden[rows]
 
     def loss(visits: Ids) -> Tensor:
-        observations, rows = spans(starts, visits)
-        hidden = random.random(len(rows)) < HIDDEN_SHARE
-        both = sum_rows(inputs.by_observation[observations], rows + len(visits) * hidden, 2 * len(visits))
         owners = timelines.owners[visits]
         others = timelines.firsts[owners] + random.integers(timelines.lengths[owners])
-        answers = both[len(visits) :] + inputs.by_visit[others].multiply((others != visits)[:, None])
-        heads = pool(both[: len(visits)], scorer.entities)
+        paired = np.flatnonzero(others != visits)
+        tokens, weights, places, hidden = tokens_of(visits)
+        other_tokens, other_weights, other_places, _ = tokens_of(others[paired])
+        answers = np.zeros((len(visits), sum(sizes) + 1), np.float32)  # the last column takes what is no tail
+        answers[places[hidden], columns[tokens[hidden]]] = weights[hidden]
+        answers[paired[other_places], columns[other_tokens]] += other_weights
+        shown = (weights[~hidden], tokens[~hidden], places[~hidden].searchsorted(np.arange(len(visits) + 1)))
+        heads = pool(csr_array(shown, (len(visits), len(columns))), scorer.entities)
         total = torch.zeros(())
-        for relation, (tokens, groups) in tails.items():
-            logits = score(scorer, heads, relation, pool(groups, scorer.entities)) + shares[tokens].log()
-            total = total - (logits.log_softmax(1) * torch.from_numpy(answers[:, tokens].toarray())).sum()
+        by_relation = zip(
+            pool(tails, scorer.entities).split(sizes), torch.from_numpy(answers)[:, :-1].split(sizes, 1), strict=True
+        )
+        for relation, (vectors, wanted) in enumerate(by_relation):
+            total = total - ((score(scorer, heads, relation, vectors) + priors[relation]).log_softmax(1) * wanted).sum()
         return total / len(visits)
 
-    if tails:
-        descend(scorer, loss, shuffled_batches(timelines.visits_of(patients), 512, EPOCHS, random), 0.011, 0.1)
+    descend(scorer, loss, shuffled_batches(timelines.visits_of(patients), BATCH, EPOCHS, random), rate=0.011, decay=0.1)
     return scorer.eval()
