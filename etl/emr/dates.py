@@ -4,6 +4,7 @@ import calendar
 import re
 import unicodedata
 from datetime import date, datetime, timedelta
+from functools import partial
 
 import pandas as pd
 
@@ -29,6 +30,7 @@ MISSING = (
     "无",
 )
 ISO = r"(?:1[89]|2\d)\d\d-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(?:Z|[+-]\d\d:\d\d)?)?"
+PLAIN_CLOCK = r"([\d日]) (?:[01]?\d|2[0-3])(?::[0-5]\d){1,2}$"
 CLOCK = re.compile(
     r"(?:[t\s,]+|(?<=[日号]))(?:at )?(上午|下午)?\s*(\d{1,2})[:时点](\d\d?)?(?:[:分](\d\d?)?(?:[.,]\d+)?秒?)?"
     r"\s*(?:([ap])\.?m\.?)?\s*(?:z|utc|gmt|[ecmp][sd]t)?\s*(?:[+-]\d\d:?(?:\d\d)?)?$"
@@ -41,6 +43,7 @@ MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
 COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)(?:t?(\d\d)(\d\d)(\d\d)?)?")
 EXCEL_DAYS = re.compile(r"[1-7]\d{4}(?:\.\d+)?")
 ORDERS = {"day-first": (2, 1, 0), "month-first": (2, 0, 1), "year-first": (0, 1, 2)}
+LONGEST_DATE = 100
 YEARS = range(1800, 3000)  # MIMIC shifts its dates into the 2100s
 
 
@@ -53,8 +56,12 @@ def read_dates(cells: pd.Series, label: str, order: str | None) -> pd.Series:
     others = others[~others.str.lower().isin(MISSING)]
     if others.empty:
         return times
+    # Days and clock times each repeat far more than their pairs do.
+    days = others.str.replace(PLAIN_CLOCK, r"\1", regex=True)
+    clocks = others.str.replace(r".* ", "", regex=True).where(days != others, "0:00")
+    since_midnight = map_distinct(clocks, _since_midnight, "timedelta64[us]")
     readings = [
-        map_distinct(others, lambda text, order=order: parse_date(text, order), "datetime64[us]")  # type: ignore[misc]
+        map_distinct(days, partial(parse_date, order=order), "datetime64[us]") + since_midnight
         for order in ([order] if order else ORDERS)
     ]
     best = min(readings, key=lambda reading: reading.isna().sum())
@@ -67,8 +74,15 @@ def read_dates(cells: pd.Series, label: str, order: str | None) -> pd.Series:
     return times.fillna(best)
 
 
+def _since_midnight(clock: str) -> timedelta:
+    hours, minutes, *seconds = map(int, clock.split(":"))
+    return timedelta(hours=hours, minutes=minutes, seconds=sum(seconds))
+
+
 def parse_date(text: str, order: str) -> datetime | None:
     """A month or year alone gives its last day, by when the event is sure to have been known."""
+    if len(text) > LONGEST_DATE:
+        return None
     text = WEEKDAY.sub("", unicodedata.normalize("NFKC", text).lower()).strip("' ,")
     try:
         if EXCEL_DAYS.fullmatch(text):
@@ -97,12 +111,11 @@ def _day(text: str, order: str) -> tuple[int, int, int]:
         numbers = [numbers[place] for place in ORDERS[order]]
     if not 1 <= len(numbers) <= 3 or len(numbers[0]) not in ((2, 4) if len(numbers) == 3 else (4,)):
         raise ValueError
-    year, month, day = (*map(int, numbers), None, None)[:3]
-    assert year is not None
+    year, *rest = map(int, numbers)
     if year < 100:
         year += 2000 if 2000 + year <= date.today().year + 1 else 1900
-    month = 12 if month is None else month
-    return year, month, calendar.monthrange(year, month)[1] if day is None else day
+    month = rest[0] if rest else 12
+    return year, month, rest[1] if len(rest) == 2 else calendar.monthrange(year, month)[1]
 
 
 def _clock(clock: re.Match[str]) -> tuple[int, int, int]:

@@ -17,7 +17,22 @@ SEXES = {
 }
 # Ids shared by two hospitals disagree on sex half the time. Clerical slips are rarer than this (3 in 16,773 in UCI).
 SLIPS_OF_SEX = 0.001
+ROUNDED = r"\d[.,]\d+[Ee]\+\d+"
 OLDEST_BAND = 90  # the few who are older could be recognised by their age
+
+
+def read_ids(cells: pd.Series, label: str) -> pd.Series:
+    """Ids are text, and keep their leading zeros. What a spreadsheet added to a number, 1,001 or 1001.0, comes off."""
+    refuse_rows(cells == "", label, "the id is missing.")
+    refuse_rows(cells.str.fullmatch(ROUNDED), label, "a spreadsheet has rounded the id. Export that column as text.")
+    odd = ~cells.str.fullmatch(r"[0-9A-Za-z_-]+")
+    return cells.mask(odd, map_distinct(cells[odd], _plain_id))
+
+
+def _plain_id(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text).removeprefix("'")
+    number = re.fullmatch(r"(\d{1,3}(?:[, ]\d{3})+|\d+)(?:\.0)?", text)
+    return re.sub("[, ]", "", number[1]) if number else text
 
 
 def read_sexes(cells: pd.Series) -> pd.Series:

@@ -59,7 +59,7 @@ SURNAMES = (
 )
 PERSON = re.compile(rf"[A-Z][a-z'.-]+(?:,? [A-Z][A-Za-z'.-]*){{1,2}}|[{SURNAMES}]\w\w?")
 NUMBER_AS_ID = r"\d{6}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dXx]|\d{3}-\d\d-\d{4}|\S+@\S+\.\w+"
-LONGEST_NAME, LONGEST_VALUE, LONGEST_ID = 1000, 80, 200
+LONGEST_NAME, LONGEST_VALUE, LONGEST_ID = 500, 80, 200
 
 
 def is_personal(label: str) -> bool:

@@ -48,7 +48,8 @@ def _name(term: str, kind: str, given: list[str]) -> str:
 
 def _compiled_name(system: str, code: str) -> str | None:
     if system in ("ICD10", "ICD10CN"):
-        code = re.sub(r"\.x00$|(?<=\.\d)00$", "", code)  # the Chinese edition pads E11.9 to E11.900
+        # The Chinese edition pads E11.9 to E11.900, and the second half of E11.201+N08.3* names the disease.
+        code = re.sub(r".*\+|\*|\.x00$|(?<=\.\d)00$", "", code)
     names = _code_names()
     return names.get(f"{system}:{code}") or (names.get(f"ICD10:{code}") if system.startswith("ICD10") else None)
 

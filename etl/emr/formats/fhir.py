@@ -71,7 +71,7 @@ class _Export:
 
     def _add_patient(self, patient: Resource, own: str) -> None:
         born = _time(patient.get("birthDate", ""))
-        self.patients.append((own, *_texts(patient.get("gender", "")), born.year if born else None))
+        self.patients.append((own, _texts(patient.get("gender", ""))[0], born.year if born else None))
         self.identities += [_texts(own, text) for text in _identities(patient) if text]
         self.identified |= {_search(number): own for number in patient.get("identifier", []) if "value" in number}
 

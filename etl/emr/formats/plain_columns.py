@@ -8,7 +8,8 @@ from typing import Self
 import pandas as pd
 
 from etl.emr.dates import MISSING
-from etl.emr.frames import first_filled, map_distinct, refuse_rows
+from etl.emr.frames import first_filled
+from etl.emr.people import read_ids
 from etl.emr.privacy import holds_people, is_personal
 from etl.files.grids import HEADER_SEARCH_ROWS
 from support.errors import InputError
@@ -120,7 +121,7 @@ def find_sheet(cells: pd.DataFrame, label: str, title: str, chosen: dict[str, st
     body = body[(ids != ids.iloc[0]) & ((body != "").sum(axis="columns") > 1)]
     body = body[~body[roles["patient"]].str.fullmatch(TOTALS) & ~body[0].str.fullmatch(TOTALS)]
     rows = pd.DataFrame({role: _without_placeholders(body[position], role) for role, position in roles.items()})
-    rows["patient"] = _patient_ids(rows.patient, label)
+    rows["patient"] = read_ids(rows.patient, label)
     if (
         "name" in roles
         and "name" not in chosen
@@ -151,13 +152,6 @@ def _roles(header: list[str], chosen: dict[str, str]) -> dict[str, int]:
 def _without_placeholders(cells: pd.Series, role: str) -> pd.Series:
     placeholders = [word for word in MISSING if word not in MEANINGFUL.get(role, ())]
     return cells.mask(cells.str.lower().isin(placeholders), "")
-
-
-def _patient_ids(cells: pd.Series, label: str) -> pd.Series:
-    refuse_rows(cells == "", label, "the patient id is missing.")
-    rounded = cells.str.fullmatch(r"\d[.,]\d+[Ee]\+\d+")
-    refuse_rows(rounded, label, "a spreadsheet has rounded the patient id. Export that column as text.")
-    return map_distinct(cells, lambda text: re.sub(r"^'|(?<=\d)\.0$", "", unicodedata.normalize("NFKC", text)))
 
 
 def _is_patients(rows: pd.DataFrame) -> bool:

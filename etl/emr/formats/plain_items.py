@@ -72,7 +72,7 @@ def _kinds(sheet: Sheet, own: list[str], options: EmrOptions) -> pd.Series:
     words, item = sheet.cells("kind"), sheet.cells(*ITEM_ROLES)
     kinds = map_distinct(words, _kind)
     # A column headed "type" or "category" in which no kind is named holds something else.
-    unsaid = (words == "") | (kinds == "").all()
+    unsaid = (words == "") | bool((kinds == "").all())
     titled = {_kind(word) for word in re.findall(r"[^\W\d_]+", sheet.title)} & set(KINDS)
     implied = ROLE_KINDS.get("".join(own)) or ("".join(titled) if len(titled) == 1 else "")
     shaped = map_distinct(item, lambda code: next((kind for kind in KINDS if system_by_shape(kind, code)), ""))

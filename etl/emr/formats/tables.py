@@ -7,11 +7,14 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from etl.emr.frames import stack
+from etl.emr.people import read_ids
 from etl.files.grids import GRID_SUFFIXES, HEADER_SEARCH_ROWS, read_grids, read_table
 from etl.files.paths import File
 from etl.files.workbooks import WORKBOOK_SUFFIXES
 
 HEADER_BYTES = 8192
+NULLS = ("NULL", "null", "\\N", "NA", "NaN", "nan")  # as databases, R and pandas write them
+ID_COLUMNS = ("patient", "patient_nbr", "subject_id", "person_id", "encounter_id")
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,9 @@ class Tables:
             label = f"{table.name} table, {file.label}"
             rows = read_table(replace(file, label=label), table.columns.split())
             key = table.columns.split()[0]
-            yield rows[rows[key].str.lower() != key], label  # joined exports repeat their header
+            rows = rows[rows[key].str.lower() != key]  # joined exports repeat their header
+            rows = rows.assign(**{name: rows[name].mask(rows[name].isin(NULLS), "") for name in rows.columns})
+            yield rows.assign(**{name: read_ids(rows[name], label) for name in ID_COLUMNS if name in rows}), label
 
     def whole(self, table: Table) -> pd.DataFrame:
         """The required columns of all the table's files, as for a dictionary. Empty if there is none."""

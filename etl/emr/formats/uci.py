@@ -42,7 +42,7 @@ def _events(stays: pd.DataFrame, visits: pd.DataFrame) -> list[pd.DataFrame]:
     for column, (code, name, unit) in TESTS.items():
         results = _given(visits, "value", stays[column])
         events.append(results.assign(kind="TESTED", system="LOINC", code=code, name=name, unit=unit))
-    for column in stays:
+    for column in stays.columns:
         if (taken := stays[column].isin(DOSE_CHANGES)).any():
             events.append(visits[taken].assign(kind="TOOK", name=column, value=stays[column][taken]))
     return events

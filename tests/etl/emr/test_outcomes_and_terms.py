@@ -117,13 +117,15 @@ def test_events_join_the_knowledge_graph(load):
         "drug,RxNorm,1807888,24 HR Metformin hydrochloride 500 MG Extended Release Oral Tablet",
         "drug,,,MetFORMIN (Glucophage)",
         "drug,,A10BA02,",
+        "drug,,,盐酸二甲双胍片",
         "diagnosis,ICD9,250.4,",
+        "diagnosis,,E11.201+N08.3*,2型糖尿病性肾病",
         "diagnosis,,E11.900,",
         "diagnosis,ICD9,786,",
     ]
     records = load(HEADER + "".join(f"P1,2021-03-05,{row}\n" for row in rows))
     graph = {"二甲双胍": "Drug", "糖尿病肾病": "Disease", "2型糖尿病": "Disease"}
-    assert entities(records, graph) == [{"二甲双胍"}] * 3 + [{"糖尿病肾病"}, {"2型糖尿病"}, set()]
+    assert entities(records, graph) == [{"二甲双胍"}] * 4 + [{"糖尿病肾病"}] * 2 + [{"2型糖尿病"}, set()]
 
 
 def test_a_combination_never_joins_one_ingredient(load):

@@ -72,7 +72,7 @@ def test_omop(load, stored):
     ("files", "table", "row", "term"),
     [
         (MIMIC, "labevents.csv", "1,51478,2151-01-01 06:00:00,NEG,,\n", "test:Glucose, Urine"),
-        (OMOP, "MEASUREMENT.csv", "1,13,2022-01-01,,6,8554\n", "LOINC:4548-4"),
+        (OMOP, "MEASUREMENT.csv", "1.0,13,2022-01-01,NULL,6,8554\n", "LOINC:4548-4"),
         (OMOP, "CONDITION_OCCURRENCE.csv", "1,11,2022-01-01,77,12\n", "ICD10CM:E11.21"),
     ],
 )
