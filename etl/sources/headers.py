@@ -33,6 +33,9 @@ TRADITIONAL = str.maketrans(
     "頭實體節點結語賓謂詞關係類標籤稱屬來處據證獻參編號備註說終別",
     "头实体节点结语宾谓词关系类标签称属来处据证献参编号备注说终别",
 )
+PATIENT_HEADER = re.compile(
+    "patient(?:id|name|nbr|no|number)?|personid|mrn|(?:患者|病人)(?:id|编号|姓名)?|姓名|住院号|门诊号|病历号|病案号|身份证号?"
+)
 ROLES = ("head", "head_type", "relation", "tail", "tail_type")
 
 

@@ -10,7 +10,7 @@ from etl.files.grids import HEADER_SEARCH_ROWS, Grid
 from etl.sources.cell_lists import ITEM_BREAK
 from etl.sources.direction import SIDES
 from etl.sources.headerless import SAMPLE_ROWS, guess_meanings, may_be_header, share_known
-from etl.sources.headers import ROLES, SKIP, meaning_of, meanings_of, plain
+from etl.sources.headers import PATIENT_HEADER, ROLES, SKIP, meaning_of, meanings_of, plain
 from etl.sources.options import TripleOptions
 from etl.sources.problems import listed
 from etl.sources.vocabulary import Vocabulary
@@ -57,6 +57,11 @@ def find_layout(grid: Grid, vocabulary: Vocabulary, options: TripleOptions) -> L
 
     body = grid.cells.loc[grid.first_full_row() :] if number is None else _below(grid.cells, number)
     header = {} if number is None else _row(grid.cells, number)
+    if not entries and any(PATIENT_HEADER.fullmatch(word_key(plain(word))) for word in header.values()):
+        raise InputError(
+            f"{grid.label} has a column about patients, who must stay out of the knowledge graph. "
+            "Load records with `mellitus load emr`, or say which columns hold facts with --columns."
+        )
     if entries and not renames:
         words = dict(zip(_used_columns(grid, body, header, len(entries)), entries, strict=True))
     elif header:
@@ -153,6 +158,9 @@ def _assign(
                 layout.quotes.append(column)
             elif column in known or not (given or options.head):
                 layout.words[column] = word
+        # A few headers that happen to be known do not make a sheet of facts, unless the user says it has a header.
+        if len(layout.words) > 3 * len(known) and not options.header:
+            layout.words = {}
     used = {*layout.roles.values(), *layout.words, *layout.quotes}
     if unused := [word for column, word in words.items() if column not in used and word != SKIP]:
         layout.notes.append(f"{layout.label}: the columns {listed(unused)} are left out. --columns can include them.")

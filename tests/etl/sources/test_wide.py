@@ -75,6 +75,19 @@ def test_a_recurring_null_needs_the_option(read):
     assert len(read(text, empty="").facts) == 4
 
 
+def test_patient_records_given_by_mistake_are_refused(read, facts):
+    text = "姓名,电话,诊断,药物\n张三,555,糖尿病,二甲双胍\n"
+    with pytest.raises(InputError, match="load emr") as refusal:
+        read(text)
+    assert "张三" not in str(refusal.value)
+    assert facts(read(text, columns="-,-,Disease,Drug")) == {("二甲双胍", "TREATS", "糖尿病")}
+
+
+def test_a_table_of_mostly_unknown_columns_is_not_guessed_at(read):
+    with pytest.raises(InputError, match="--columns"):
+        read("Amount,Payer,Invoice,Clerk\n1,a,b,c\n")
+
+
 def test_json_records_may_hold_the_lists(read, facts):
     source = read('[{"证候": "甲证", "症状": ["口渴", "乏力"]}]', "a.json")
     assert facts(source) == {("甲证", "HAS_SYMPTOM", "口渴"), ("甲证", "HAS_SYMPTOM", "乏力")}
