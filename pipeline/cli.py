@@ -61,6 +61,8 @@ COMMANDS: dict[str, tuple[str, str | None]] = {
     "rollback": ("nightly:rollback", None),
     "status": ("nightly:status", None),
     "query": ("query:query", None),
+    "browse": ("browse:browse", None),
+    "report": ("report:report", None),
     "predict": ("asking:predict", None),
     "explain": ("asking:explain", None),
     "review": ("review:walk", None),

@@ -1,0 +1,1 @@
+"""One HTML page on the graph and the live run."""

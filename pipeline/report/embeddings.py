@@ -1,0 +1,57 @@
+"""A sample of the live model's entity vectors, laid out in a plane."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cypher.concepts import ConceptLayer
+from pipeline.snapshot import KNOWLEDGE_MODEL, DamagedSnapshot, Snapshot
+from pipeline.steps.export import read_knowledge
+from support.progress import log
+
+TYPES_SHOWN = 10  # as many as the style sheet has colours
+SAMPLE_OF_TYPE = 120
+FEWEST_POINTS = 10
+SEED = 0
+
+
+def embedding_map(folder: Path, layer: ConceptLayer) -> dict[str, Any] | None:
+    """None if the run's snapshot is on another host, or has too few entities."""
+    try:
+        knowledge = read_knowledge(Snapshot.open(folder).verify())
+    except DamagedSnapshot as error:
+        log.warning("The embeddings are left out. %s", error)
+        return None
+    entities = knowledge.entities.reset_index(drop=True)
+    # An entity without a fact has learned nothing.
+    entities = entities[entities["id"].isin(pd.concat([knowledge.facts["head"], knowledge.facts["tail"]]))]
+    entities = entities.assign(type=[types[0] for types in entities["types"]])
+    types = entities["type"].value_counts().index[:TYPES_SHOWN]
+    shuffled = entities[entities["type"].isin(types)].sample(frac=1, random_state=SEED)
+    sample = shuffled.groupby("type").head(SAMPLE_OF_TYPE)
+    if len(sample) < FEWEST_POINTS:
+        return None
+
+    from models.embedding.projection import agreement, plane
+    from models.predictor import Predictor
+
+    log.info("Laying out %d entity vectors", len(sample))
+    vectors = Predictor(folder / KNOWLEDGE_MODEL, knowledge).entity_vectors()[sample.index]
+    places = plane(vectors, SEED)
+    places -= places.min(axis=0)
+    places /= places.max(axis=0).clip(min=1e-9)
+    sample = sample.assign(x=places[:, 0], y=places[:, 1])
+    return {
+        "shown": len(sample),
+        "total": len(entities),
+        "agreement": agreement(vectors, sample["type"].to_numpy(), SEED) if len(types) > 1 else None,
+        "types": [
+            {
+                "name": name,
+                "zh": layer.concepts[name].zh if name in layer.concepts else "",
+                "points": sample.loc[sample["type"] == name, ["name", "x", "y"]].to_dict("records"),
+            }
+            for name in types
+        ],
+    }

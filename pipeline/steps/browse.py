@@ -1,0 +1,34 @@
+"""Neo4j Browser on the managed server."""
+
+from urllib.parse import urlencode, urlsplit
+
+from pipeline.workspace import Workspace
+from support.errors import InputError, MellitusError
+from support.progress import log
+
+
+def switch_on_browser(workspace: Workspace) -> dict[str, str]:
+    """Returns how to reach it. The password is named by its file, so that it lands in no log or history."""
+    if workspace.address:
+        raise InputError(
+            "NEO4J_URI is set, and `browse` is for the managed server only. Open your server's own Neo4j Browser "
+            "(usually on its port 7474), or unset NEO4J_URI."
+        )
+    server = workspace.server
+    workspace.connect(browser=True).close()
+    if not server.browser_url():
+        with workspace.writing():
+            log.info("Restarting Neo4j with Neo4j Browser")
+            server.stop()
+            workspace.connect(browser=True).close()
+    page, address = server.browser_url(), server.address()
+    if not page:
+        raise MellitusError("Another command started Neo4j during the restart. Run `mellitus browse` again.")
+    bolt = urlsplit(address.uri)
+    forwards = " ".join(f"-L {port}:{bolt.hostname}:{port}" for port in (urlsplit(page).port, bolt.port))
+    return {
+        "url": f"{page}?{urlencode({'dbms': f'bolt://{address.username}@{bolt.netloc}'}, safe=':/@')}",
+        "username": address.username,
+        "password_file": str(server.password_file),
+        "from_another_machine": f"ssh -N {forwards} HOST",
+    }
