@@ -29,7 +29,7 @@ class Recipe:
     smoothing: float = 0.1
     negatives: int = 128  # drawn for each batch, beside the batch's own answers; 0 scores every entity
     epochs: int = 10
-    min_steps: int = 300  # a small graph gets more epochs, to take this many steps
+    min_steps: int = 500  # a small graph gets more epochs, to take this many steps
     batch_size: int = 256
     block_size: int = 16  # queries that share a relation, and so its matrix
     learning_rate: float = 0.01
@@ -38,27 +38,80 @@ class Recipe:
     patience: int = 4  # checks on validation without a gain before training stops
 
 
+TUCKER = Recipe("tucker", initial_scale=0.02, likeness=1.3, input_dropout=0.4, output_dropout=0.5, learning_rate=0.015)
+TRANSE = Recipe("transe", initial_scale=0.02, output_dropout=0.6, learning_rate=0.005)
+COMPLEX = Recipe("complex", relation_scale=0.2, likeness=1.0, n3=0.04, learning_rate=0.03)
+CONVE = Recipe("conve", channels=4, input_dropout=0.3, output_dropout=0.35, epochs=7)
+
 RECIPES = {
     recipe.model: recipe
     for recipe in [
-        Recipe("tuck-kgc", initial_scale=0.02, likeness=1.3, input_dropout=0.4, output_dropout=0.5, learning_rate=0.02),
-        Recipe("tucker", initial_scale=0.02, likeness=1.3, input_dropout=0.4, output_dropout=0.5, learning_rate=0.02),
-        Recipe("transe", output_dropout=0.3),
-        Recipe("transh", output_dropout=0.3),
-        Recipe("transr", dimension=48, output_dropout=0.3),
-        Recipe("distmult", n3=0.05, learning_rate=0.03),
-        Recipe("simple", n3=0.025, learning_rate=0.03),
-        Recipe("rotate", output_dropout=0.3, learning_rate=0.03),
-        Recipe("rescal", dimension=64, input_dropout=0.4, output_dropout=0.4),
-        Recipe("ntn", dimension=64, input_dropout=0.4, output_dropout=0.3),
-        Recipe("conve", channels=4, input_dropout=0.3, output_dropout=0.3),
-        Recipe("interacte", input_dropout=0.3, output_dropout=0.3),
-        Recipe("r-gcn", dimension=64, input_dropout=0.4, output_dropout=0.3, batch_size=2048, learning_rate=0.03),
-        Recipe("complex", n3=0.05, learning_rate=0.03),
+        replace(TUCKER, model="tuck-kgc"),
+        TUCKER,
+        TRANSE,
+        replace(TRANSE, model="transh"),
+        replace(TRANSE, model="transr", dimension=48, output_dropout=0.45, learning_rate=0.007),
+        replace(COMPLEX, model="distmult", n3=0.025),
+        COMPLEX,
+        replace(COMPLEX, model="simple", n3=0.02),
+        Recipe("rotate", relation_scale=1.0, output_dropout=0.7, learning_rate=0.015),
+        Recipe("rescal", dimension=64, likeness=1.5, input_dropout=0.4, output_dropout=0.4),
+        Recipe("ntn", dimension=64, input_dropout=0.4, output_dropout=0.4, learning_rate=0.015),
+        CONVE,
+        replace(CONVE, model="interacte", channels=2),
+        Recipe(
+            "r-gcn",
+            dimension=64,
+            relation_scale=0.2,
+            likeness=1.0,
+            input_dropout=0.5,
+            output_dropout=0.4,
+            epochs=8,
+            min_steps=150,
+            batch_size=2048,
+            learning_rate=0.02,
+        ),
         Recipe("frequency", dimension=1, epochs=0, min_steps=0),
     ]
 }
 MODELS = tuple(RECIPES)
+DIMENSION_MULTIPLES = {"complex": 2, "simple": 2, "rotate": 2, "conve": IMAGE_ROWS, "interacte": IMAGE_ROWS}
+
+TUCKER_PRESETS = {
+    "small": TUCKER,
+    "large": replace(
+        TUCKER,
+        dimension=400,
+        relation_dimension=32,
+        input_dropout=0.5,
+        core_dropout=0.4,
+        output_dropout=0.6,
+        smoothing=0.3,
+        epochs=20,
+        batch_size=1024,
+        learning_rate=0.01,
+    ),
+    # It stays level for a hundred epochs before it climbs, so its patience outlasts every check.
+    "paper": Recipe(
+        "tucker",
+        dimension=400,
+        relation_dimension=400,
+        initial_scale=0.015,
+        rule_out_subject=False,
+        input_dropout=0.3,
+        core_dropout=0.4,
+        output_dropout=0.5,
+        loss="binary",
+        negatives=0,
+        epochs=300,
+        min_steps=0,
+        batch_size=512,
+        learning_rate=0.0003,
+        row_wise=False,
+        decay=False,
+        patience=10,
+    ),
+}
 
 
 def recipe_for(
@@ -68,8 +121,17 @@ def recipe_for(
     if model not in RECIPES:
         raise InputError(f"There is no model called {model!r}. Choose one of: {', '.join(MODELS)}.")
     recipe = RECIPES[model]
+    if model in ("tuck-kgc", "tucker"):
+        by_device = "small" if device == "cpu" else "large"
+        recipe = replace(TUCKER_PRESETS[by_device if preset == "default" else preset], model=model)
+    elif preset in ("large", "paper"):
+        raise InputError(f"The preset {preset!r} is for tuck-kgc and tucker. Leave it out for {model}.")
     if model == "frequency":
         return recipe
     if epochs is not None:
         recipe = replace(recipe, epochs=epochs, min_steps=0)
-    return recipe if dimension is None else replace(recipe, dimension=dimension)
+    if dimension is not None:
+        if dimension % DIMENSION_MULTIPLES.get(model, 1):
+            raise InputError(f"The dimension of {model} must be a multiple of {DIMENSION_MULTIPLES[model]}.")
+        recipe = replace(recipe, dimension=dimension, relation_dimension=min(recipe.relation_dimension, dimension))
+    return recipe
