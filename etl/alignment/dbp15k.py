@@ -92,7 +92,7 @@ def _read_links(file: File, entities: list[pd.Series]) -> Ids:
 def _numbers(column: pd.Series, ids: pd.Index, file: File) -> Ids:
     numbers = ids.get_indexer(pd.Index(column)).astype(np.int64)
     if (numbers < 0).any():
-        raise InputError(f"{file.label} row {column.index[numbers.argmin()]} has an id that its ent_ids file lacks.")
+        raise InputError(f"{file.label} row {column.index[numbers < 0][0]} has an id that its ent_ids file lacks.")
     return numbers
 
 

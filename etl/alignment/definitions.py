@@ -26,6 +26,7 @@ QUALIFYING_WORDS = re.compile(
     r"|type \w+|\w+(?:al|ic|ed|ary|ous|ive|ing|ile|ent|ar|able|ly)"
     r"|human|mouse|rat|bovine|porcine|adult|child|children|serum|plasma|urine|blood|tablet|capsule|injection|other"
 )
+NARROWING = {"side", "course", "severity", "origin", "onset", "timing", "relation to meals", "sex", "malignancy"}
 MISSPELT = 80  # rapidfuzz ratio from which two English names are taken for one
 
 
@@ -104,6 +105,8 @@ def _repeats(base: str, part: str, family: str) -> bool:
     if english:
         alike = any(fuzz.ratio(form, normal_form(name, family)) >= MISSPELT for name in english)
         return alike and not entry_for(part, family)
+    if (named := entry_for(part, family)) and any(has_han(name) and name in base for name in named.names):
+        return False  # 老年2型糖尿病(type 2 diabetes) translates only the end of the name
     return not QUALIFYING_WORDS.fullmatch(form) and not lopsided(base, part, family)
 
 
@@ -115,8 +118,10 @@ def _agrees(base: str, part: str, family: str) -> bool:
     """Whether the bracket adds no number or qualifier and contradicts nothing."""
     if is_abbreviation(part) and QUALIFYING_ABBREVIATION.fullmatch(part):
         return False
-    numbers = [set(dict(read_marks(text, family).marks).get("number", ())) for text in (base, part)]
-    return numbers[0] == numbers[1] and not Traits.of([base], family).contradiction(Traits.of([part], family))
+    ours, theirs = (dict(read_marks(text, family).marks) for text in (base, part))
+    if set(ours.get("number", ())) != set(theirs.get("number", ())) or NARROWING & (theirs.keys() - ours.keys()):
+        return False
+    return not Traits.of([base], family).contradiction(Traits.of([part], family))
 
 
 def _abbreviates(short: str, full: str) -> bool:

@@ -14,6 +14,7 @@ from models.alignment.graph import Ids
 BLOCKS_A_NAME = 8
 WINDOW = 6
 PAIRS_A_NAME = 4
+PAIRS_AT_ONCE = 100_000
 LEAST_RATIO, LEAST_CHINESE_RATIO = 70, 66
 
 # Words that seldom change what a name stands for.
@@ -45,7 +46,8 @@ def find_lookalikes(forms: Sequence[str], owners: Ids, chemical: bool) -> Iterat
     a, b = a[possible], b[possible]
     if not len(a):
         return
-    ratios = process.cpdist(cores[a], cores[b], scorer=fuzz.ratio)
+    batches = (slice(start, start + PAIRS_AT_ONCE) for start in range(0, len(a), PAIRS_AT_ONCE))
+    ratios = np.concatenate([process.cpdist(cores[a[batch]], cores[b[batch]], scorer=fuzz.ratio) for batch in batches])
     least = np.array([LEAST_CHINESE_RATIO if has_han(core) else LEAST_RATIO for core in cores])
     order = np.argsort(-ratios, kind="stable")
     order = order[ratios[order] >= least[a[order]]]

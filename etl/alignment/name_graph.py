@@ -27,6 +27,7 @@ class NameGraph:
     def __init__(self, family: str, names: Iterable[str]) -> None:
         self.family = family
         self.doubts: list[Claim] = []  # claims that were held back, for a person to judge
+        self._forms: dict[str, str] = {}
         self._groups = Partition()
         self._edges: dict[str, list[tuple[str, str]]] = {}
         self._members: dict[str, list[str]] = {}  # a name for each form in a group
@@ -38,7 +39,9 @@ class NameGraph:
         self._loaded = {self._add(name) for name in names}
 
     def form(self, name: str) -> str:
-        return normal_form(self._base(name), self.family)
+        if name not in self._forms:
+            self._forms[name] = normal_form(self._base(name), self.family)
+        return self._forms[name]
 
     def group(self, name: str) -> str:
         return self._groups.find(self.form(name))
@@ -101,7 +104,7 @@ class NameGraph:
             by_form = {normal_form(name, self.family): name for name in reversed(entry.names)}
             forms = [form for form in reversed(by_form) if form in known]
             for form in forms[1:]:
-                self._link(forms[0], form, f"The glossary lists both under “{entry.names[0]}”")
+                self._link(forms[0], form, f"The glossary gives “{by_form[form]}” for “{by_form[forms[0]]}”")
             if forms:
                 self._members[forms[0]] = [by_form[form] for form in forms]
                 self._entries[forms[0]] = entry

@@ -1,7 +1,7 @@
 """A name's normal form. Two names of one family with the same form are merged, so every rule here keeps the meaning."""
 
 import re
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import lru_cache
 from itertools import pairwise
 
@@ -10,7 +10,7 @@ from etl.alignment.spelling import HAN, ORDINALS, fold_word, has_han, plain_text
 UNKNOWN_FAMILY = "thing"
 
 
-class Style(Enum):
+class Style(IntEnum):
     """Which rules hold for the names of a family."""
 
     WORDS = auto()
@@ -65,7 +65,8 @@ HAN_CONNECTIVE = re.compile("[伴并和及与或致的、,/(]")
 PREFIXES = frozenset({"non", "anti", "pre", "post", "co", "hyper", "hypo", "intra", "micro", "macro", "pseudo", "sub"})
 GRADES = ("type", "stage", "grade", "class", "phase")
 HAN_GRADES = "型期级度"
-ROMAN = {numeral: str(value) for value, numeral in enumerate("i ii iii iv v vi vii viii ix x xi xii xiii".split(), 1)}
+ROMAN_NUMERALS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii", "xiii")
+ROMAN = {numeral: str(value) for value, numeral in enumerate(ROMAN_NUMERALS, 1)}
 ROMAN_WORD = re.compile(rf"({'|'.join(ROMAN)})([a-e]?)")
 NUMBER_WORDS = {"one": "1", "two": "2", "three": "3", "four": "4", "five": "5"}
 HAN_NUMERAL = re.compile(rf"(?<![一二三四五六七八九十百])第?([一二三四五六七八九])(?=[{HAN_GRADES}])")

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from functools import reduce
 from itertools import combinations, product
 from typing import NamedTuple
 
@@ -71,12 +72,10 @@ class Entities:
     def _traits_of(self, term: str) -> Traits:
         root = self.partition.find(term)
         if root not in self._traits:
-            spellings = {
-                self.lexicon.group(s): s for member in self.terms[root] for s in self.lexicon.spellings[member]
-            }
-            self._traits[root] = Traits()
-            for family, name in spellings.values():
-                self._traits[root].absorb(self.lexicon.graphs[family].traits(name))
+            lexicon = self.lexicon
+            groups = {lexicon.group(s): s for member in self.terms[root] for s in lexicon.spellings[member]}
+            parts = [lexicon.graphs[family].traits(name) for family, name in groups.values()]
+            self._traits[root] = parts[0] if len(parts) == 1 else reduce(Traits.absorb, parts, Traits())
         return self._traits[root]
 
 

@@ -26,7 +26,7 @@ FORMULA_START = re.compile(r"^(?=[=+\-@])")
 
 def write_sssom(verdicts: pd.DataFrame, terms: pd.DataFrame, path: Path) -> None:
     """Write the newest verdict on each pair. A rejection is an exact match with the modifier `Not`."""
-    names = dict(sorted(rows(terms, "term", "name"), reverse=True))
+    names = {row[0]: row[1] for row in sorted(rows(terms, "term", "name"), reverse=True)}
     newest = {frozenset(row[:2]): row for row in rows(verdicts, "a", "b", "accepted", "who", "when")}
     mappings = [
         (

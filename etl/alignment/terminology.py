@@ -26,7 +26,7 @@ PREDICATES = {
 TRANSLATED_PROPERTIES = ("", "label", "preflabel", "hasexactsynonym")
 LEAST_CONFIDENCE = 0.9
 
-LEADING_COMMENTS = re.compile(r'\A(?:(?:"?#.*|[\s,;]*?)\n)+')
+LEADING_COMMENTS = re.compile(r'\A(?:(?:"?#[^\r\n]*|[ \t,;]*)(?:\r\n?|\n))++')
 HEADER_WORDS = re.compile(
     r"(?:\w+[ _])?(?:names?|terms?|synonyms?|alias(?:es)?|label|abbreviation)(?:[ _]\w+)?|a|b|en|zh|english|chinese"
     r"|source|target|preferred|\w{0,4}(?:名称|术语|同义词|别名|缩写)|中文名?|英文名?|标准名",
@@ -47,7 +47,7 @@ def _grids(file: File) -> list[Grid]:
     """SSSOM starts with a YAML block of any length behind `#`. Blank lines take its place, so row numbers hold."""
     if file.suffix in WORKBOOK_SUFFIXES:
         return [Grid(grid.label, grid.cells[~grid.cells[0].str.startswith("#")]) for grid in read_grids(file)]
-    text = LEADING_COMMENTS.sub(lambda block: "\n" * block[0].count("\n"), read_text(file))
+    text = LEADING_COMMENTS.sub(lambda block: "\n" * len(block[0].splitlines()), read_text(file))
     return [Grid(file.label, tidy(split_cells(text, file.label, None)))] if text.strip() else []
 
 

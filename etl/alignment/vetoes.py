@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from etl.alignment.normal_forms import GRADES, HAN_GRADES, Style, normal_form, style_of
-from etl.alignment.spelling import GREEK_NAMES, ORDINALS, has_han, plain_text
+from etl.alignment.spelling import GREEK, ORDINALS, has_han, plain_text
 
 # For each kind of difference, its poles. A pole lists whole English words, `stems*` and Chinese text.
 POLES = {
@@ -65,6 +65,7 @@ PIECE = re.compile(
 CAPITALS = re.compile(r"(?<![A-Za-z])(?![IVX]+(?![A-Za-z]))[A-Z]{2,}(?![a-z])")
 ABBREVIATION = re.compile(r"(?!.*[A-Za-z]{7})(?!.*[a-z]{4})(?=.*[A-Za-zα-ω])[^\s\u3000-\U0003134f]{1,12}(?: \w{1,3})?")
 GENE_SYMBOL = re.compile(r"(?![A-Za-z][a-z]{4,}$)[A-Za-z0-9.@-]+")
+GREEK_WORDS = frozenset(GREEK.values())
 SILENT = {*GRADES, "~", "(", ")", ","}
 
 DENIES = re.compile(r"\b(?:non|no\b|not\b|without\b)|非|不伴")
@@ -87,7 +88,7 @@ def is_abbreviation(name: str) -> bool:
     return bool(ABBREVIATION.fullmatch(text)) and (len(text) < 3 or not text.istitle() or not text.isalpha())
 
 
-@lru_cache(maxsize=1 << 17)
+@lru_cache(maxsize=1 << 13)
 def read_marks(name: str, family: str) -> Reading:
     text, form = plain_text(name), normal_form(name, family)
     if style_of(family) is Style.SYMBOL and GENE_SYMBOL.fullmatch(text):
@@ -118,7 +119,7 @@ def _mark(piece: re.Match[str]) -> tuple[str, str] | None:
         return "numeral", word
     if piece["han_letter"]:
         return "letter", HAN_LETTERS[piece["han_letter"]]
-    if word in GREEK_NAMES.split():
+    if word in GREEK_WORDS:
         return "Greek letter", word
     if len(word) == 1 and word.isascii() and word.isalpha():
         # A leading D-, L-, (R)- or N- is chemistry, and not the letter of vitamin C or hepatitis B.
@@ -126,7 +127,7 @@ def _mark(piece: re.Match[str]) -> tuple[str, str] | None:
     return POLE_OF.get(f"{word}*" if piece["stem"] else word)
 
 
-@dataclass
+@dataclass(slots=True)
 class Traits:
     """All that the names of a group say, so that a veto between two names holds between their groups."""
 
@@ -144,12 +145,13 @@ class Traits:
                 traits.values.setdefault(kind, set()).add(tuple(sorted(set(values))))
         return traits
 
-    def absorb(self, other: "Traits") -> None:
+    def absorb(self, other: "Traits") -> "Traits":
         self.concepts |= other.concepts
         for kind, values in other.values.items():
             self.values.setdefault(kind, set()).update(values)
         for stem, marks in other.stems.items():
             self.stems.setdefault(stem, set()).update(marks)
+        return self
 
     def contradiction(self, other: "Traits") -> str | None:
         """Why the two are surely different: both speak of one thing and disagree, as type 1 and type 2 do."""

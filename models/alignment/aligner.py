@@ -100,4 +100,5 @@ def _search(problem: Problem, views: Views, typed: Sequence[sparse.csr_array] | 
 def _sure_pairs(entities: Ids, matches: Matches) -> Ids:
     rows, columns = np.nonzero((matches.scores > SURE_SHARE) & (matches.similarities > SURE_SIMILARITY))
     chosen = matches.candidates[rows, columns]
-    return np.column_stack([entities[rows], chosen])[np.bincount(chosen)[chosen] == 1]
+    uncontested = np.bincount(chosen)[chosen] == 1
+    return np.column_stack([entities[rows][uncontested], chosen[uncontested]])

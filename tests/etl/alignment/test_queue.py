@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+
+from etl.alignment.translation import word_for_word
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "kind", "reason"),
+    [
+        ("Spruce fever", "Spruse fever", "Disease", "alike in spelling"),
+        ("云杉花粉热", "云杉花粉热病", "Disease", "filler words"),
+        ("阴虚气滞云杉证", "气滞阴虚云杉证", "Syndrome", "alike in spelling"),
+        ("diabetic nefropathy", "糖尿病肾病", "Disease", "a synonym of"),
+        ("先天性胆囊钙化", "Congenital calcification of the gallbladder", "Disease", "word for word"),
+        ("云杉热(儿童)", "云杉热", "Disease", "without its bracket"),
+        ("L-piceine", "piceine", "Drug", "alike in spelling"),
+        ("Ins2", "INS2", "Gene", "case"),
+    ],
+)
+def test_likely_pairs_are_queued_with_a_reason(aligned, a, b, kind, reason):
+    result = aligned([a, b], kind)
+    assert result.apart(a, b)
+    assert reason in result.queued(a, b)
+
+
+@pytest.mark.parametrize(
+    ("names", "kind"),
+    [
+        (["Spruce fever type 1", "Spruce fever type 2", "Spruce fever"], "Disease"),
+        (["高云杉素血症", "低云杉素血症"], "Disease"),
+        (["增殖性云杉病", "非增殖性云杉病"], "Disease"),
+        (["PRKCB", "PRKCD"], "Gene"),
+        (["格列美脲", "格列本脲"], "Drug"),
+        ([("piceine", "Drug"), ("Piceine", "Protein")], None),
+    ],
+)
+def test_vetoed_lookalikes_are_not_queued(aligned, names, kind):
+    assert aligned(names, kind).queue().empty
+
+
+def test_the_queue_is_best_first_with_one_row_for_two_entities(aligned):
+    result = aligned(["Spruce fever", "SPRUCE FEVER", "Spruse fever", "Nocturnal spruce fever"])
+    queue = result.queue()
+    assert queue["score"].is_monotonic_decreasing
+    assert queue["score"].between(0, 1).all()
+    pairs = [frozenset(map(result.entity, pair)) for pair in queue[["a", "b"]].values]
+    assert len(set(pairs)) == len(pairs) > 1
+    assert pairs[0] == {result.entity("Spruce fever"), result.entity("Spruse fever")}
+
+
+def test_a_decided_pair_leaves_the_queue_under_every_name(aligned):
+    names = ["Spruce fever", "SPRUCE FEVER", "Spruse fever"]
+    for accepted in (True, False):
+        assert aligned(names, verdicts=[("SPRUCE FEVER", "Spruse fever", accepted)]).queue().empty
+
+
+def test_a_close_match_is_only_queued(aligned):
+    result = aligned(["Picea", "云杉"], synonyms=[("Picea", "云杉", "similar")])
+    assert "suggests" in result.queued("Picea", "云杉")
+
+
+def test_structure_proposes_names_that_share_nothing(aligned):
+    edges = np.random.default_rng(0).integers(0, 60, (240, 2)).tolist()
+    shared = [f"Finding {number}" for number in range(1, 60)]
+    facts = [
+        (f"condition:{names[head]}", "CAUSES", f"condition:{names[tail]}", source)
+        for source, names in (("ours", ["云杉", *shared]), ("theirs", ["Picea", *shared]))
+        for head, tail in edges
+    ]
+    assert "MTransE" in aligned(["云杉", "Picea", *shared], facts=facts).queued("云杉", "Picea")
+
+
+def test_a_translation_needs_every_character():
+    assert word_for_word("慢性肾上腺出血") == "chronic adrenal hemorrhage"
+    assert word_for_word("慢性云杉出血") is None
