@@ -77,9 +77,10 @@ COMMANDS: dict[str, tuple[str, str | None]] = {
     "experiment epochs": ("experiments:epochs", None),
     "experiment sparsity": ("experiments:sparsity", None),
     "experiment embeddings": ("experiments:embeddings", None),
+    "experiment units": ("evaluate_complications:units", "etl.emr.options:EmrOptions"),
     "evaluate links": ("evaluate_links:links", None),
     "evaluate alignment": ("evaluate_alignment:alignment", None),
-    "evaluate complications": ("evaluate_complications:complications", None),
+    "evaluate complications": ("evaluate_complications:complications", "etl.emr.options:EmrOptions"),
 }
 
 

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 from models.graph import Ids
 from models.temporal.ensemble import Ensemble
-from models.temporal.inputs import RECENCY, Inputs, spans, sum_rows
+from models.temporal.inputs import Inputs, spans, sum_rows
 from models.temporal.lstm import IncrementalLSTM, scoring_batches
 from models.temporal.observations import MEASURES
 from models.temporal.tabular import Linear
@@ -61,7 +61,7 @@ def _weigh(ensemble: Ensemble, inputs: Inputs, observed: Ids, outcomes: list[int
         if isinstance(folds[0], IncrementalLSTM):
             weights += ensemble.weights[name] * _through_lstm(folds[0], inputs, rows, observed, outcomes)
         if slopes := [member.weights[:, outcomes] for member in folds if isinstance(member, Linear)]:
-            fading = RECENCY ** (lasts - visits) * inputs.history_scale[lasts]
+            fading = inputs.weights_in_history(visits, lasts)
             weights += ensemble.weights[name] * fading[:, None] * (rows @ np.mean(slopes, 0))
     return weights
 

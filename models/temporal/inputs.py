@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from models.graph import Ids
 from models.temporal.observations import MEASURES, RELATIONS, TOKEN_COLUMNS, VISIT, Observations, code_groups
-from models.temporal.timelines import Timelines
+from models.temporal.timelines import Floats, Timelines
 
 # Rarer tokens teach nothing, and a value that only a few patients have must not be stored in a model.
 MIN_PATIENTS = 5
@@ -17,7 +17,7 @@ MAX_TOKENS = 20_000
 MAX_TAILS = 1024
 MAX_DEVIATIONS = 4
 ORDINARY_VISIT = 20  # observations of one relation. A busier visit is scaled down
-RECENCY = 0.7  # the weight of a visit, relative to the one after it
+MEMORIES = (0.6, 0.97)  # the weight of a visit relative to the one after it: a short memory, and a long one
 
 
 def fit_vocabulary(observations: Observations, patients: Ids) -> pd.DataFrame:
@@ -91,12 +91,17 @@ class Inputs:
     @cached_property
     def history(self) -> csr_array:
         """[visit, token]: this visit and the earlier ones, the recent weighing most."""
-        return csr_array(self.timelines.accumulate(self.by_visit, RECENCY).multiply(self.history_scale[:, None]))
+        timelines = self.timelines
+        short, long = (
+            timelines.accumulate(self.by_visit, decay).multiply(_scale(decay, timelines.positions)[:, None])
+            for decay in MEMORIES
+        )
+        return csr_array(short + long)
 
-    @cached_property
-    def history_scale(self) -> np.ndarray:
-        """[visit]. Between a sum and a mean: a long history says more, though not in proportion."""
-        return np.sqrt((1 - RECENCY) / (1 - RECENCY ** (self.timelines.positions + 1)), dtype=np.float32)
+    def weights_in_history(self, visits: Ids, later: Ids) -> Floats:
+        """How much each visit weighs in the history of a later one."""
+        positions = self.timelines.positions[later]
+        return np.asarray(sum(decay ** (later - visits) * _scale(decay, positions) for decay in MEMORIES))
 
     @cached_property
     def counts(self) -> csr_array:
@@ -120,6 +125,11 @@ class Inputs:
         columns = np.array([token for tokens in members for token in tokens], np.int64)
         matrix = csr_array((np.ones(len(columns), np.float32), columns, starts), (len(terms), len(self.vocabulary)))
         return terms.index.to_numpy(copy=True), matrix
+
+
+def _scale(decay: float, positions: Ids) -> Floats:
+    """Between a sum and a mean: a long history says more, though not in proportion."""
+    return np.asarray(np.sqrt((1 - decay) / (1 - decay ** (positions + 1))) / len(MEMORIES), np.float32)
 
 
 def sum_rows(matrix: csr_array, groups: Ids, count: int) -> csr_array:

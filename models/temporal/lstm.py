@@ -24,7 +24,7 @@ from models.temporal.triples import DIMENSION
 SIDE_TARGETS = 96
 SIDE_WEIGHT = 0.3
 BACKWARD_SHARE = 0.35
-RATE, DECAY, DROPOUT = 0.006, 1.0, 0.1
+RATE, DECAY, DROPOUT = 0.006, 0.3, 0.1
 MIN_BATCHES, BATCH_RANGE = 16, (64, 384)  # a small cohort gets small batches, so that an epoch has enough steps
 SCORING_BATCH = 4096
 

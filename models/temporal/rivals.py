@@ -14,7 +14,7 @@ from models.temporal.timelines import Floats
 from models.temporal.triples import DIMENSION, HAS_COMPLICATION, embed_triples, score
 
 EPOCHS = 4
-DROPOUT = 0.2
+RATE, DECAY, DROPOUT = 0.0014, 0.3, 0.2
 
 
 class Rival(nn.Module):
@@ -28,12 +28,12 @@ class Rival(nn.Module):
     def logits(self, inputs: Inputs, points: Ids) -> Floats:
         return np.asarray(self(inputs.counts[points]))
 
-    def fit(self, lesson: Lesson, rate: float) -> "Rival":
+    def fit(self, lesson: Lesson) -> "Rival":
         def loss(points: Ids) -> Tensor:
             logits = self(lesson.inputs.counts[points])
             return masked_loss(logits, lesson.targets.soft[points], lesson.targets.known[points])
 
-        descend(self, loss, shuffled_batches(lesson.points, 256, EPOCHS, lesson.reseed()), rate, decay=1.0)
+        descend(self, loss, shuffled_batches(lesson.points, 256, EPOCHS, lesson.reseed()), RATE, DECAY)
         return self
 
 
@@ -67,9 +67,9 @@ class DNN(Rival):
 
 def fit_link_predictor(lesson: Lesson, model: str) -> Rival:
     scorer = embed_triples(model, lesson.inputs, lesson.patients, lesson.reseed())
-    return LinkPredictor(lesson, scorer).fit(lesson, rate=0.004)
+    return LinkPredictor(lesson, scorer).fit(lesson)
 
 
 def fit_dnn(lesson: Lesson) -> Rival:
     lesson.reseed()
-    return DNN(lesson).fit(lesson, rate=0.003)
+    return DNN(lesson).fit(lesson)

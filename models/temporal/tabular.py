@@ -7,7 +7,6 @@ import lightgbm
 import numpy as np
 import torch
 from scipy.optimize import minimize
-from scipy.sparse import csr_array
 from scipy.special import expit
 
 from models.graph import Ids
@@ -17,7 +16,7 @@ from models.temporal.observations import DIAGNOSED, MEASURES
 from models.temporal.timelines import Floats
 
 View = Literal["history", "counts"]
-PENALTY = {"history": 25.0, "counts": 15.0}
+PENALTY = 40.0
 TREE_TOKENS, TREE_MEASURES, TREE_LIKENESSES = 200, 32, 80
 TREE_ROUNDS = 100
 TREE_PARAMETERS = {
@@ -55,7 +54,7 @@ def fit_linear(lesson: Lesson, view: View) -> Linear:
     means = rows.sum(axis=0) / max(len(wanted), 1)
     rates = expit(lesson.base_logits)
     spreads = np.r_[rows.power(2).sum(axis=0) - len(wanted) * means**2, len(wanted)]
-    scales = (np.outer(spreads, rates * (1 - rates)) + PENALTY[view]) ** -0.5
+    scales = (np.outer(spreads, rates * (1 - rates)) + PENALTY) ** -0.5
 
     def unpack(flat: Floats) -> tuple[Floats, Floats]:
         scaled = flat.reshape(scales.shape) * scales
@@ -65,8 +64,8 @@ def fit_linear(lesson: Lesson, view: View) -> Linear:
         weights, bias = unpack(flat)
         logits = rows @ weights + bias
         errors = (expit(logits) - wanted) * known
-        value = ((np.logaddexp(0, logits) - wanted * logits) * known).sum() + PENALTY[view] / 2 * (weights**2).sum()
-        slopes = rows.T @ errors - np.outer(means, errors.sum(0)) + PENALTY[view] * weights
+        value = ((np.logaddexp(0, logits) - wanted * logits) * known).sum() + PENALTY / 2 * (weights**2).sum()
+        slopes = rows.T @ errors - np.outer(means, errors.sum(0)) + PENALTY * weights
         return value, (np.vstack([slopes, errors.sum(0)]) * scales).ravel()
 
     best = minimize(loss, np.zeros(scales.size), jac=True, method="L-BFGS-B", options={"maxiter": 60, "ftol": 1e-6})
@@ -114,7 +113,7 @@ def _features(inputs: Inputs, points: Ids, view: View, likenesses: Floats) -> Fl
     shares = inputs.vocabulary["share"]
     if view == "counts":
         return np.asarray(inputs.counts[points][:, shares.nlargest(2 * TREE_TOKENS).index].toarray())
-    history = csr_array(inputs.history[points].multiply(inputs.history_scale[points, None]))
+    history = inputs.history[points]
     measures = shares[inputs.vocabulary["role"].isin(MEASURES)].nlargest(TREE_MEASURES).index
     latest = inputs.by_visit[points][:, measures].toarray()
     return np.hstack([history[:, shares.nlargest(TREE_TOKENS).index].toarray(), latest, history @ likenesses])

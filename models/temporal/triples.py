@@ -50,7 +50,7 @@ def embed_triples(model: str, inputs: Inputs, patients: Ids, random: np.random.G
     columns[np.concatenate(terms)] = np.arange(sum(sizes))
 
     def tokens_of(visits: Ids) -> tuple[Ids, Floats, Ids, Flags]:
-        """Each token of the visits, its weight, its visit's place, and whether its observation is drawn to be hidden."""
+        """Each token of the visits, its weight, its visit's place, and whether its observation is to be hidden."""
         observations, places = spans(inputs.observation_starts, visits)
         entries, rows = spans(table.indptr, observations)
         hidden = random.random(len(observations)) < HIDDEN_SHARE

@@ -1,13 +1,21 @@
-"""`mellitus evaluate complications`"""
+"""`mellitus evaluate complications` and `mellitus experiment units`"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from pipeline.commands.experiments import AT_HELP, OUT, Out, Seed
 from pipeline.output import JsonFlag, show
 from support.errors import InputError
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from models.temporal.records import Records
+
+Patients = Annotated[Path, typer.Argument(help="Patient records, in any format that `load emr` reads.")]
+Outcomes = Annotated[Path | None, typer.Option(metavar="FILE", help="Replaces the default outcomes.")]
 DEFAULT_MODULO = 5
 SHOWN = {
     "auroc": "AUROC",
@@ -21,9 +29,9 @@ SHOWN = {
 
 
 def complications(
-    path: Annotated[Path, typer.Argument(help="Patient records, in any format that `load emr` reads.")],
+    path: Patients,
     options: dict[str, Any],
-    outcomes: Annotated[Path | None, typer.Option(metavar="FILE", help="Replaces the default outcomes.")] = None,
+    outcomes: Outcomes = None,
     test_modulo: Annotated[
         int | None, typer.Option(min=2, help="Test on the patients whose id divides by this.", show_default="5")
     ] = None,
@@ -33,13 +41,10 @@ def complications(
     horizon_days: Annotated[
         int | None, typer.Option(min=1, max=36_500, help="Look this far ahead, not to the next visit.")
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, max=2**31 - 1, help="Seeds the training and the folds.")] = 0,
+    seed: Seed = 0,
     as_json: JsonFlag = False,
 ) -> None:
     """Predict the complications of patients left out of training, and measure how well. Needs no database."""
-    from etl.emr.options import EmrOptions
-    from etl.emr.outcomes import label, read_outcomes
-    from etl.emr.read import read_emr
     from models.temporal.settings import MODELS, RiskSettings
 
     model = model.lower()
@@ -47,29 +52,60 @@ def complications(
         raise InputError(f"There is no model called {model!r}. Choose one of: {', '.join(MODELS)}, all.")
     if folds and test_modulo:
         raise InputError("--folds and --test-modulo are two ways to choose the test patients. Give one.")
-    rules = read_outcomes(outcomes)
-    _, records = read_emr(path, EmrOptions(**options))
+    labelled = read_labelled(path, outcomes, options)
 
     from models.temporal.evaluation import evaluate
 
-    names, models = list(rules["outcome"].unique()), list(MODELS) if model == "all" else [model]
+    models = list(MODELS) if model == "all" else [model]
     settings = RiskSettings(units=units, horizon_days=horizon_days, seed=seed)
-    results = evaluate(
-        records, label(records.events, rules), names, settings, models, test_modulo or DEFAULT_MODULO, folds
-    )
+    results = evaluate(*labelled, settings, models, test_modulo or DEFAULT_MODULO, folds)
     first = results[models[0]]
     if as_json:
         show(first | ({"models": results} if model == "all" else {}), as_json)
         return
     by_outcome = [
-        {"outcome": name, "cases": figures["cases"], **_cells(figures)} for name, figures in first["outcomes"].items()
+        {"outcome": name, "cases": figures["cases"], **measure_cells(figures)}
+        for name, figures in first["outcomes"].items()
     ]
-    by_model = [{"model": name, **_cells(figures, "macro_")} for name, figures in results.items()]
+    by_model = [{"model": name, **measure_cells(figures, "macro_")} for name, figures in results.items()]
     heading = {key: first[key] for key in ("horizon", "test_patients", "test_points")}
     show(heading | {f"{models[0]}, with 95% intervals": by_outcome, "mean of the outcomes": by_model}, as_json)
 
 
-def _cells(figures: dict[str, Any], prefix: str = "") -> dict[str, str]:
+def units(
+    path: Patients,
+    options: dict[str, Any],
+    outcomes: Outcomes = None,
+    at: Annotated[list[int] | None, typer.Option(min=1, max=1024, help=AT_HELP)] = None,
+    out: Out = OUT,
+    seed: Seed = 0,
+    as_json: JsonFlag = False,
+) -> None:
+    """The incremental LSTM by its number of units."""
+    labelled = read_labelled(path, outcomes, options)
+
+    from pipeline.experiments.lstm_units import MEASURES, by_units
+    from pipeline.experiments.results import line_plot, write_results
+
+    rows = by_units(*labelled, at or [8, 16, 32, 64, 128, 256], seed)
+    write_results(out, "units", rows, line_plot(rows, "units", MEASURES))
+    show(rows, as_json)
+
+
+def read_labelled(
+    path: Path, outcomes: Path | None, options: dict[str, Any]
+) -> tuple["Records", "pd.DataFrame", list[str]]:
+    """The records, where each outcome is first recorded, and the outcomes' names."""
+    from etl.emr.options import EmrOptions
+    from etl.emr.outcomes import label, read_outcomes
+    from etl.emr.read import read_emr
+
+    rules = read_outcomes(outcomes)
+    _, records = read_emr(path, EmrOptions(**options))
+    return records, label(records.events, rules), list(rules["outcome"].unique())
+
+
+def measure_cells(figures: dict[str, Any], prefix: str = "") -> dict[str, str]:
     return {
         title: "{:.3f} ({:.3f}-{:.3f})".format(figures[prefix + measure], *figures[f"{prefix}{measure}_interval"])
         for measure, title in SHOWN.items()

@@ -1,0 +1,22 @@
+"""The incremental LSTM by its number of units, as in Table 3 of its paper."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from models.temporal.evaluation import evaluate
+from models.temporal.records import Records
+from models.temporal.settings import RiskSettings
+from pipeline.experiments.results import Rows
+from support.progress import track
+
+MEASURES = ["auroc", "auprc", "recall", "f1"]
+
+
+def by_units(records: Records, labels: pd.DataFrame, names: list[str], sizes: Sequence[int], seed: int) -> Rows:
+    """A row for each size: the means over the outcomes, on the patients whose id divides by five."""
+    rows = []
+    for units in track(sizes, "Sizes"):
+        result = evaluate(records, labels, names, RiskSettings(units=units, seed=seed), ["lstm"])["lstm"]
+        rows.append({"model": "lstm", "units": units, **{measure: result[f"macro_{measure}"] for measure in MEASURES}})
+    return rows
