@@ -44,6 +44,9 @@ class CompletionSettings(BaseModel):
     per_entity: int = Field(200, ge=1, description="Most predictions that one entity takes part in.")
     per_relation: int = Field(2000, ge=1, description="Most predictions of one relation.")
     per_pair: int = Field(2, ge=1, description="Most relations predicted between the same two entities.")
+    max_known_per_pair: int = Field(
+        5, ge=0, description="A pair that more facts join gets no prediction; 0 publishes only novel pairs."
+    )
     novel_share: float = Field(0.5, ge=0, le=1, description="Share kept for pairs that no fact joins yet.")
     min_score: float = Field(0.01, ge=0, le=1, description="Lowest score that is published.")
     max_predictions: int = Field(20_000, ge=1, description="Most predictions in all.")

@@ -1,48 +1,37 @@
 """Why a triple is predicted, in words. Every fact that is quoted is in the graph, and every count is a real one."""
 
 from collections.abc import Iterator
-from itertools import groupby, islice
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from models.ranking.features import Features
-from models.ranking.kernels import Ints
-from models.ranking.rules import CHUNK, UNSEEN_FAILURES, Paths
+from models.ranking.kernels import Ints, spans
+from models.ranking.rules import CHUNK, Paths
 from models.ranking.vocabulary import Vocabulary
 
 MOST = 3
-Reason = tuple[float, str]  # a strength, by which reasons are ordered, and the words
+# Added to the count of cases, so that "2 of 2" is less telling than "40 of 100".
+DOUBT = 20
+Reason = tuple[int, float, str]  # a triple's row; a strength, by which its reasons are ordered; and the words
 
 
 class Evidence:
     def __init__(self, vocabulary: Vocabulary, features: Features) -> None:
-        self.features, self.links, self.rules = features, features.links, features.rules
+        self.features, self.links, self.rules = features, features.links, features.spreads.rules
         self.names: list[str] = vocabulary.entities["name"].tolist()
         self.phrases: list[str] = vocabulary.relations["phrase"].tolist()
-        self.inverse: list[int] = self.links.universe.inverse.tolist()
-        self.facts = set(self.links.keys.tolist())
+        self.types, self.inverse = vocabulary.types, features.links.universe.inverse
 
     def of(self, triples: Ints) -> list[list[str]]:
-        """One to three reasons for each (asker, relation, answer)."""
+        """One to three reasons for each (asker, relation, answer), the strongest first."""
+        reasons = [*self._other_relations(triples), *self._paths(triples), *self._names(triples)]
+        for way in self.links.universe.both_ways(triples).reshape(2, len(triples), 3):
+            reasons += [*self._alike_by_neighbours(way), *self._alike_by_name(way)]
         found: list[list[str]] = [[] for _ in triples]
-        by_asker = groupby(triples[:, 0].argsort().tolist(), key=lambda row: int(triples[row, 0]))
-        while chunk := {asker: list(rows) for asker, rows in islice(((a, list(r)) for a, r in by_asker), CHUNK)}:
-            paths = self.rules.paths(np.array(list(chunk)))
-            rules = self.rules.numbers(paths.shapes)
-            for start, stop, rows in zip(paths.starts[:-1], paths.starts[1:], chunk.values(), strict=True):
-                for row in rows:
-                    asker, relation, answer = triples[row].tolist()
-                    arriving = start + np.flatnonzero(paths.ends[start:stop] == answer)
-                    reasons = [
-                        *self._other_relation(asker, relation, answer),
-                        *self._paths(paths, arriving, rules[arriving], relation),
-                        *self._alike(asker, relation, answer),
-                        *self._name(asker, answer),
-                    ]
-                    words = [text for _, text in sorted(reasons, reverse=True)[:MOST]]
-                    found[row] = words if len(words) == MOST else [*words, self._frequency(asker, relation, answer)]
-        return found
+        for row, _, words in sorted(reasons, reverse=True):
+            found[row].append(words)
+        return [words[:MOST] or [self._frequency(*triple)] for words, triple in zip(found, triples, strict=True)]
 
     def _fact(self, asker: int, relation: int, answer: int) -> str:
         head, tail = (asker, answer) if relation < len(self.phrases) else (answer, asker)
@@ -51,67 +40,95 @@ class Evidence:
     def _phrase(self, relation: int) -> str:
         return self.phrases[relation % len(self.phrases)]
 
-    def _holds(self, asker: int, relation: int, answer: int) -> bool:
-        return (asker * len(self.inverse) + relation) * len(self.names) + answer in self.facts
-
-    def _other_relation(self, asker: int, relation: int, answer: int) -> Iterator[Reason]:
+    def _other_relations(self, triples: Ints) -> Iterator[Reason]:
         links = self.links
-        pair = _columns(links.pairs, asker).searchsorted(answer) + links.pairs.indptr[asker]
-        if pair < links.pairs.indptr[asker + 1] and links.pairs.indices[pair] == answer:
+        rows = np.flatnonzero(links.joining(triples))
+        for row, (asker, relation, answer) in zip(rows.tolist(), triples[rows].tolist(), strict=True):
+            pair = _columns(links.pairs, asker).searchsorted(answer) + links.pairs.indptr[asker]
             joining = _columns(links.pair_relations, pair)
-            other = int(joining[self.features.implied[relation, joining].argmax()])
-            both, pairs = links.together[relation, other], links.together[other, other]
-            if both and other != relation:
+            other = int(joining[self.features.spreads.implied[relation, joining].argmax()])
+            if both := links.together[relation, other]:
+                # Pairs are counted in both orders, which doubles those of two symmetric relations.
+                twice = 1 + (self.inverse[relation] == relation and self.inverse[other] == other)
+                both, pairs = both / twice, links.together[other, other] / twice
                 support = f"{both:,.0f} of {pairs:,.0f} such pairs also have '{self._phrase(relation)}'"
-                yield 1 + both / pairs, f"{self._fact(asker, other, answer)} ({support})"
+                yield row, 1 + both / pairs, f"{self._fact(asker, other, answer)} ({support})"
 
-    def _paths(self, paths: Paths, arriving: Ints, rules: Ints, relation: int) -> Iterator[Reason]:
+    def _paths(self, triples: Ints) -> Iterator[Reason]:
         """The surest paths, each through a different entity. A longer one has to be surer to be as telling."""
-        lengths = self.rules.lengths(paths.shapes[arriving])
-        strengths = self.rules.confidence[relation, rules] * (lengths > 1) / np.maximum(lengths - 1, 1) ** 2
-        passed: set[int] = set()
-        for best in np.argsort(-strengths, kind="stable")[: min(np.count_nonzero(strengths), 10)].tolist():
-            path, steps = int(arriving[best]), []
-            if (through := int(paths.ends[paths.parents[path]])) in passed or len(passed) == MOST:
-                continue
-            passed.add(through)
-            while (parent := int(paths.parents[path])) >= 0:
-                step = int(paths.shapes[path]) % self.rules.base - 1
-                steps.append(self._fact(paths.ends[parent], step, paths.ends[path]))
-                path = parent
-            hits, tries = self.rules.hits[relation, rules[best]], self.rules.tries[rules[best]]
-            support = f"{hits:,.0f} of {tries:,.0f} such paths seen join a pair that has '{self._phrase(relation)}'"
-            yield strengths[best] / len(passed), f"{'; '.join(reversed(steps))} ({support})"
+        rules = self.rules
+        askers, numbers = np.unique(triples[:, 0], return_inverse=True)
+        for first in range(0, len(askers), CHUNK):
+            paths = rules.paths(askers[first : first + CHUNK])
+            rows = np.flatnonzero((numbers >= first) & (numbers < first + CHUNK))
+            places, owners = spans(paths.starts[numbers[rows] - first], paths.starts[numbers[rows] - first + 1])
+            arriving = paths.ends[places] == triples[rows, 2][owners]
+            places, rows = places[arriving], rows[owners[arriving]]
+            shapes, lengths = rules.numbers(paths.shapes[places]), rules.lengths(paths.shapes[places])
+            hits, tries = rules.hits[triples[rows, 1], shapes], rules.tries[shapes]
+            strengths = hits / (tries + DOUBT) * (hits > 1) * (lengths > 1) / np.maximum(lengths - 1, 1) ** 2
+            passed: dict[int, set[int]] = {}
+            for best in np.argsort(-strengths, kind="stable")[: np.count_nonzero(strengths)].tolist():
+                row, through = int(rows[best]), int(paths.ends[paths.parents[places[best]]])
+                if len(seen := passed.setdefault(row, set())) < MOST and through not in seen:
+                    seen.add(through)
+                    support = f"{hits[best]:,.0f} of {tries[best]:,.0f} such paths seen join a pair that has"
+                    words = f"{self._path(paths, places[best])} ({support} '{self._phrase(triples[row, 1])}')"
+                    yield row, strengths[best] / len(seen), words
 
-    def _alike(self, asker: int, relation: int, answer: int) -> Iterator[Reason]:
-        """For each end, the entity most like it that has this fact."""
-        nearest, joins = self.features.alike[0][0], self.links.pairs
-        for entity, asked, other in (asker, relation, answer), (answer, self.inverse[relation], asker):
-            for peer in _columns(nearest, entity).tolist():
-                if self._holds(peer, asked, other):
-                    own, theirs = _columns(joins, entity), _columns(joins, peer)
-                    shared = len(np.intersect1d(own, theirs, assume_unique=True))
-                    support = f"it shares {shared:,} of the {len(own):,} neighbours of {self.names[entity]}"
-                    strength = shared / (len(own) + len(theirs) - shared + UNSEEN_FAILURES)
-                    yield strength, f"{self._fact(peer, asked, other)} ({support.replace('it', self.names[peer], 1)})"
-                    break
+    def _path(self, paths: Paths, path: int) -> str:
+        parent = paths.parents[path]
+        fact = self._fact(paths.ends[parent], paths.shapes[path] % self.rules.base - 1, paths.ends[path])
+        return fact if paths.parents[parent] < 0 else f"{self._path(paths, parent)}; {fact}"
 
-    def _name(self, asker: int, answer: int) -> Iterator[Reason]:
-        shorter, longer = sorted((self.names[asker], self.names[answer]), key=len)
-        tokens = self.features.names.tokens
-        if shorter.casefold() in longer.casefold() and shorter != longer:
-            if len(np.intersect1d(_columns(tokens, asker), _columns(tokens, answer))):
-                yield 0.1, f"The name '{longer}' contains '{shorter}'"
+    def _peers(self, triples: Ints, nearest: csr_array) -> Iterator[tuple[int, int, float]]:
+        """A triple's row, the entity most like its asker that has a type of it and that fact, and how alike it is."""
+        places, rows = spans(nearest.indptr[triples[:, 0]], nearest.indptr[triples[:, 0] + 1])
+        peers = nearest.indices[places]
+        fitting = self.links.holds(np.column_stack([peers, triples[rows, 1:]]))
+        fitting &= (self.types[peers] & self.types[triples[rows, 0]]).any(axis=1)
+        rows, first = np.unique(rows[fitting], return_index=True)
+        return zip(rows.tolist(), peers[fitting][first].tolist(), nearest.data[places][fitting][first], strict=True)
+
+    def _alike_by_neighbours(self, triples: Ints) -> Iterator[Reason]:
+        for row, peer, _ in self._peers(triples, self.features.spreads.by_neighbours):
+            asker, relation, answer = triples[row].tolist()
+            own, theirs = _columns(self.links.pairs, asker), _columns(self.links.pairs, peer)
+            shared = len(np.intersect1d(own, theirs, assume_unique=True))
+            support = f"{self.names[peer]} shares {shared:,} of the {len(own):,} neighbours of {self.names[asker]}"
+            strength = shared / (len(own) + len(theirs) - shared + DOUBT)
+            yield row, strength, f"{self._fact(peer, relation, answer)} ({support})"
+
+    def _alike_by_name(self, triples: Ints) -> Iterator[Reason]:
+        for row, peer, likeness in self._peers(triples, self.features.names.nearest):
+            asker, relation, answer = triples[row].tolist()
+            support = f"the names of {self.names[peer]} and {self.names[asker]} are {likeness**0.5:.0%} alike"
+            yield row, likeness / DOUBT, f"{self._fact(peer, relation, answer)} ({support})"
+
+    def _names(self, triples: Ints) -> Iterator[Reason]:
+        links, names = self.links, [name.casefold() for name in self.names]
+        ends = zip(links.heads.tolist(), links.tails.tolist(), strict=True)
+        within = links.relations[[names[head] in names[tail] for head, tail in ends]]
+        counts = np.bincount(within, minlength=len(self.inverse))
+        for index, (part, relation, whole) in enumerate(links.universe.both_ways(triples).tolist()):
+            if counts[relation] > 1 and names[part] in names[whole] and names[part] != names[whole]:
+                total = self._total(relation)
+                support = f"as in {counts[relation]:,} of the {total:,} '{self._phrase(relation)}' facts"
+                words = f"The name '{self.names[whole]}' contains '{self.names[part]}' ({support})"
+                yield index % len(triples), counts[relation] / (total + DOUBT), words
 
     def _frequency(self, asker: int, relation: int, answer: int) -> str:
-        links, backward = self.links, self.inverse[relation]
-        counts = {
-            entity: links.answer_counts[links.query_at[asked, entity]]
-            for entity, asked in ((answer, backward), (asker, relation))
-        }
-        uses = " and ".join(f"{self.names[entity]} is in {count:,.0f}" for entity, count in counts.items())
-        total = links.together[relation, relation] / (2 if backward == relation else 1)
-        return f"Of the {total:,.0f} '{self._phrase(relation)}' facts, {uses} on this side"
+        """What is left to say when no path, alike entity or name speaks for the triple."""
+        links, phrase, total = self.links, self._phrase(relation), self._total(relation)
+        for entity, asked in (answer, self.inverse[relation]), (asker, relation):
+            if count := links.answer_counts[links.query_at[asked, entity]]:
+                name = self.names[entity]
+                form = f"{name} {phrase} ..." if asked < len(self.phrases) else f"... {phrase} {name}"
+                return f"{count:,.0f} of the {total:,} '{phrase}' facts read '{form}'"
+        return f"Neither entity is in any of the {total:,} '{phrase}' facts; the score rests on types and other facts"
+
+    def _total(self, relation: int) -> int:
+        return int(self.links.together[relation, relation]) // (2 if self.inverse[relation] == relation else 1)
 
 
 def _columns(matrix: csr_array, row: int) -> Ints:

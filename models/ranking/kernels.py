@@ -13,6 +13,7 @@ Floats = NDArray[np.float32]
 Flags = NDArray[np.bool_]
 Parts = tuple[NDArray[np.int32], NDArray[np.uint32], Floats]
 Function = TypeVar("Function", bound=Callable[..., object])
+LEAST = np.float32(1e-35)
 
 
 def compiled(function: Function) -> Function:
@@ -61,7 +62,7 @@ def largest_of_product(left: csr_array, right: csr_array, own: Ints, keep: int) 
     values = np.zeros((left.shape[0], keep), np.float32)
     scratch = np.zeros(right.shape[1], np.float32), np.zeros(right.shape[1] + 1, np.uint32)
     _largest_of_product(parts(left), parts(right), own, *scratch, columns, values)
-    found = values > 0
+    found = values > LEAST
     starts = np.append(0, np.cumsum(found.sum(axis=1))).astype(np.int32)
     return csr_array((values[found], columns[found], starts), shape=(left.shape[0], right.shape[1]))
 
@@ -79,7 +80,8 @@ def _largest_of_product(
                 column = right[1][step]
                 touched[count] = column
                 count += sums[column] == 0
-                sums[column] += weight * right[2][step]
+                # Never zero, or the column would be listed again.
+                sums[column] += max(weight * right[2][step], LEAST)
         for index in range(count):
             column = touched[index]
             value, sums[column] = sums[column], 0

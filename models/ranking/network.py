@@ -13,6 +13,9 @@ from support.progress import track
 
 WIDTH = 64
 BATCH = 64
+EPOCHS = 4
+FEWEST_STEPS = 30
+RATE = 0.005
 CLOSED = -1e4
 ABSENT = -40
 
@@ -29,7 +32,7 @@ class Inputs(NamedTuple):
 
 
 def inputs_of(shortlist: Shortlist, heads: Ints, relations: Ints, kinds: Ints) -> Inputs:
-    features = _logarithm(shortlist.features * shortlist.open[:, :, None])
+    features = _logarithm(shortlist.features)
     context = torch.cat([_logarithm(shortlist.context), features.amax(dim=1)], dim=1)
     rest = shortlist.open, relations, kinds[heads], kinds[shortlist.candidates]
     return Inputs(features.contiguous(), context, *map(torch.from_numpy, rest))
@@ -87,15 +90,14 @@ class Network(nn.Module):
         return torch.cat([logits.masked_fill(~inputs.open, CLOSED), outside - 1], dim=1)
 
 
-def fit_network(
-    inputs: Inputs, answers: Tensor, relations: int, kinds: int, seed: int, epochs=4, rate=0.005, decay=0.05
-) -> Network:
+def fit_network(inputs: Inputs, answers: Tensor, relations: int, kinds: int, seed: int) -> Network:
     """`answers` [query, place + 1] counts the hidden answers at each place."""
     torch.manual_seed(seed)
     network = Network(inputs.features.shape[2], inputs.context.shape[1], relations, kinds)
     sample = torch.randperm(len(answers))[:300]
     network.scale_features.fit(inputs.features[sample].flatten(0, 1))
     network.scale_context.fit(inputs.context[sample])
+    epochs = max(EPOCHS, math.ceil(FEWEST_STEPS * BATCH / max(len(answers), BATCH)))
     batches = [batch for _ in range(epochs) for batch in torch.randperm(len(answers)).split(BATCH)]
     weights: list[Tensor] = list(network.parameters())
     means, squares = ([torch.zeros_like(each) for each in weights] for _ in range(2))
@@ -106,7 +108,7 @@ def fit_network(
         done = (step + 0.5) / len(batches)
         # The function, since the class imports torch's compiler, which takes seconds.
         adamw(
-            weights, list(gradients), means, squares, [], steps, lr=rate * min(done / 0.05, 1 - done),
-            beta1=0.9, beta2=0.99, eps=1e-8, weight_decay=decay, fused=True, amsgrad=False, maximize=False,
+            weights, list(gradients), means, squares, [], steps, lr=RATE * min(done / 0.05, 1 - done),
+            beta1=0.9, beta2=0.99, eps=1e-8, weight_decay=0.05, fused=True, amsgrad=False, maximize=False,
         )  # fmt: skip
     return network.requires_grad_(False)

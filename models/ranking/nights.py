@@ -7,7 +7,7 @@ import numpy as np
 
 from models.embedding.model import Embedding
 from models.embedding.warm import WarmStart
-from models.ranking.held_out import TEST, TRAINING, VALIDATION, Ledger, Split, split_facts
+from models.ranking.held_out import Ledger, Split, split_facts
 from models.ranking.ranker import Ranker
 from models.ranking.snapshot import RANKER, TRAINING_EMBEDDING, Description
 from models.ranking.vocabulary import Vocabulary
@@ -16,6 +16,7 @@ from support.errors import MellitusError
 from support.progress import log
 
 MOST_CHANGE = 0.25
+WARM_EPOCHS = 0.08  # as a share of a cold start's
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,8 @@ def begin(
         return fresh, None
 
     split = split_facts(vocabulary, settings.seed, ledger)
-    starved = any(
-        2 * (split.parts == part).sum() < (fresh.parts == part).sum() for part in (TRAINING, VALIDATION, TEST)
-    )
-    if starved or description.settings["seed"] != settings.seed:
+    starved = 2 * np.bincount(split.parts, minlength=3) < np.bincount(fresh.parts, minlength=3)
+    if starved.any() or description.settings["seed"] != settings.seed:
         return fresh, None
 
     earlier = embedding.graph
@@ -57,7 +56,7 @@ def begin(
     elif (changed := description.changed + split.changed) > MOST_CHANGE:
         reason = f"{changed:.0%} of the facts changed since the last cold start"
     else:
-        return split, Inheritance(WarmStart(embedding, rows), ranker, description, changed)
+        return split, Inheritance(WarmStart(embedding, rows, WARM_EPOCHS), ranker, description, changed)
     log.info("Starting cold, since %s", reason)
     return split, None
 

@@ -80,7 +80,14 @@ class Proposer:
                 chances.append(values[queries, places])
         found = np.concatenate(triples)
         allowed = vocabulary.fits_types(vocabulary.as_published(found)) & ~vocabulary.is_rejected(found)
+        allowed &= ~self._contradicts(found)
         return found[allowed], np.concatenate(chances)[allowed]
+
+    def _contradicts(self, triples: Ints) -> Flags:
+        """Whether a known fact says the same the other way round, in a relation that mostly runs one way."""
+        together, relations = self.links.together, triples[:, 1]
+        one_way = 2 * together[relations, self.links.universe.inverse[relations]] < together[relations, relations]
+        return np.asarray(one_way & self.links.holds(triples[:, ::-1]))
 
     def ask(self, triples: Ints) -> tuple[Ints, Floats]:
         """The same triples as seen from the end that scores them, and their chances."""
@@ -101,7 +108,9 @@ class Proposer:
         counts, joining = links.counts(askers, relations), links.joining(triples)
         sizes = counts, joining, links.degrees[askers], links.degrees[answers], links.related_counts[relations, askers]
         flags = np.ones(len(triples)), counts == 0, joining == 0, links.degrees[askers] == 0
-        columns = [log_chances + log_expected, log_chances + 2, log_expected + 2, *flags, *np.log1p(sizes)]
+        rough = log_chances + log_expected
+        bends = np.maximum(rough + 2.5, 0), (rough + 3) * (joining == 0)
+        columns = [rough, log_chances + 2, log_expected + 2, *bends, *flags, *np.log1p(sizes)]
         return np.column_stack(columns).astype(np.float32)
 
 

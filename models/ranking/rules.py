@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from models.ranking.kernels import Floats, Ints, compiled, matrix_of, parts, spans
+from models.ranking.kernels import Floats, Ints, compiled, matrix_of, spans
 from models.ranking.links import Links
 
-LONGEST = 4
+LONGEST = 6
+LENGTH_BANDS = (2, 2), (3, 3), (4, 4), (5, LONGEST)
 # A path is followed while a random walk would take it at least this often, which bounds the work for each entity.
 LEAST_CHANCE = 1e-4
-MOST_MINED_PATHS = 6_000_000
+MOST_MINED_PATHS = 8_000_000
 MOST_CELLS = 8_000_000
 UNSEEN_FAILURES = 5
 CHUNK = 128
@@ -34,6 +35,8 @@ class Rules:
     def __init__(self, links: Links) -> None:
         self.links = links
         self.base = len(links.universe.inverse) + 1
+        self.longest = min(LONGEST, int(62 / np.log2(self.base)))
+        self._graph = _without_echoes(links)
         shapes, cells = self._sample()
         numbers, found = pd.factorize(shapes)
         joined = cells >= 0
@@ -52,18 +55,18 @@ class Rules:
         return self.shapes.get_indexer(pd.Index(shapes))
 
     def lengths(self, shapes: Ints) -> Ints:
-        return np.searchsorted(self.base ** np.arange(LONGEST), shapes, side="right")
+        return np.searchsorted(self.base ** np.arange(self.longest), shapes, side="right")
 
     def apply(self, entities: Ints, rows: Ints, relations: Ints) -> list[csr_array]:
         """For the queries (entities[rows], relations), a matrix with a cell for each path that fits a rule.
 
-        There is one of confidences for each length of path, and a last one of confidences times chances.
+        There is one of confidences for each band of lengths of path, and a last one of confidences times chances.
         """
         paths = self.paths(entities)
         rules = self.numbers(paths.shapes)
         size = len(rows), self.links.universe.entity_count
         lengths = self.lengths(paths.shapes)
-        wanted = [(lengths == length, False) for length in range(2, LONGEST + 1)] + [(True, True)]
+        wanted = [((lengths >= low) & (lengths <= high), False) for low, high in LENGTH_BANDS] + [(lengths > 0, True)]
         matrices = []
         for chosen, weighted in wanted:
             kept = np.flatnonzero(chosen & (rules >= 0))
@@ -78,7 +81,7 @@ class Rules:
     def _sample(self) -> tuple[Ints, Ints]:
         """The shape of each path from a sample of entities, and the cell of `pairs` that it spans, or -1."""
         pairs = self.links.pairs
-        cells = csr_array((np.arange(1, pairs.nnz + 1), pairs.indices, pairs.indptr), shape=pairs.shape)
+        cells = csr_array((np.arange(1, pairs.nnz + 1, dtype=np.int32), pairs.indices, pairs.indptr), shape=pairs.shape)
         entities = np.random.default_rng(0).permutation(np.flatnonzero(self.links.degrees))
         shapes: list[Ints] = []
         spanned: list[Ints] = []
@@ -86,21 +89,33 @@ class Rules:
             chunk = entities[first : first + CHUNK]
             paths = self.paths(chunk)
             shapes.append(paths.shapes.copy())
-            spanned.append(np.repeat(np.arange(len(chunk)), np.diff(paths.starts)))
-            spanned[-1] = cells[chunk].toarray()[spanned[-1], paths.ends] - 1
+            owners = np.repeat(np.arange(len(chunk)), np.diff(paths.starts))
+            spanned.append(cells[chunk].toarray()[owners, paths.ends] - 1)
             if sum(map(len, shapes)) > MOST_MINED_PATHS:
                 break
         return np.concatenate(shapes), np.concatenate(spanned)
 
     def paths(self, entities: Ints) -> Paths:
-        links = self.links
         room = len(entities) * (LONGEST * int(1 / LEAST_CHANCE) + 1)
         starts = np.zeros(len(entities) + 1, np.int64)
         shapes, ends, parents = np.empty(room, np.int64), np.empty(room, np.int32), np.empty(room, np.int32)
         chances = np.empty(room, np.float32)
-        graph = links.first_query, links.query_relations, *parts(links.answers)[:2]
-        _walk(*graph, self.base, entities, starts, shapes, ends, chances, parents)
+        _walk(
+            *self._graph, self.base, self.base ** (self.longest - 1), entities, starts, shapes, ends, chances, parents
+        )
         return Paths(starts, *(part[: starts[-1]] for part in (shapes, ends, chances, parents)))
+
+
+def _without_echoes(links: Links) -> tuple[Ints, Ints, Ints, Ints]:
+    """The queries and answers to walk along. Facts stated in both directions give one step, not two alike."""
+    count = links.universe.relation_count
+    echoes = (links.relations >= count) & links.holds(
+        np.column_stack([links.heads, links.relations % count, links.tails])
+    )
+    keys, first_answer = np.unique((links.heads * 2 * count + links.relations)[~echoes], return_index=True)
+    heads, relations = np.divmod(keys, 2 * count)
+    first_query = heads.searchsorted(np.arange(links.universe.entity_count + 1))
+    return first_query, relations, np.append(first_answer, (~echoes).sum()), links.tails[~echoes]
 
 
 @compiled
@@ -110,6 +125,7 @@ def _walk(
     first_answer: Ints,
     answers: Ints,
     base: int,
+    first_longest_shape: int,
     entities: Ints,
     starts: Ints,
     shapes: Ints,
@@ -123,7 +139,7 @@ def _walk(
         path = count
         shapes[count], ends[count], chances[count], parents[count] = 0, entities[row], 1, -1
         count += 1
-        while path < count and shapes[path] < base ** (LONGEST - 1):
+        while path < count and shapes[path] < first_longest_shape:
             first, stop = first_query[ends[path]], first_query[ends[path] + 1]
             for query in range(first, stop if chances[path] >= LEAST_CHANCE * (stop - first) else first):
                 chance = chances[path] / ((stop - first) * (first_answer[query + 1] - first_answer[query]))

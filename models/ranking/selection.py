@@ -21,7 +21,8 @@ def candidates(proposer: Proposer, settings: CompletionSettings) -> tuple[Ints, 
     count = min(max(settings.max_predictions // 2, 10_000), len(proposer.vocabulary.triples) * 2)
     queries = proposer.promising_queries(count, QUERIES_FOR_EACH_RELATION)
     triples, chances = proposer.propose(*queries, KEPT_FOR_EACH_QUERY, upward=True)
-    return triples, proposer.signals(triples, chances)
+    telling = proposer.links.joining(triples) <= settings.max_known_per_pair
+    return triples[telling], proposer.signals(triples[telling], chances[telling])
 
 
 def choose(vocabulary: Vocabulary, triples: Ints, scores: Floats, novel: Flags, settings: CompletionSettings) -> Ints:
@@ -42,15 +43,17 @@ def choose(vocabulary: Vocabulary, triples: Ints, scores: Floats, novel: Flags, 
             if len(chosen) >= target:
                 return
             head, relation, tail = facts[row]
+            if row in chosen or max(used[head], used[tail]) >= settings.per_entity:
+                continue
+            pair = min(head, tail), max(head, tail)
             limits = {
-                head: settings.per_entity,
-                tail: settings.per_entity,
                 (relation,): settings.per_relation,
-                (min(head, tail), max(head, tail)): settings.per_pair,
+                pair: settings.per_pair,
+                (*pair, relation): 1,
             }
-            if row not in chosen and all(used[key] < limit for key, limit in limits.items()):
+            if all(used[key] < limit for key, limit in limits.items()):
                 chosen.add(row)
-                used.update(limits.keys())
+                used.update([head, tail, *limits])
 
     table = pd.DataFrame({"relation": triples[order, 1] % len(vocabulary.relations)}, index=order)
     table = table.assign(source=vocabulary.entities["sources"].to_numpy()[triples[order, 0]]).explode("source")

@@ -27,11 +27,13 @@ def tokens(name: str) -> set[str]:
     return found
 
 
-def cosine_neighbours(traits: csr_array) -> csr_array:
-    """Each row's nearest rows, by the cosine of their traits weighted for rarity."""
+def nearest_by(traits: csr_array) -> csr_array:
+    """Each row's nearest rows, the nearest first, by the squared cosine of their traits weighted for rarity."""
     weighted = scaled(traits, columns=_rarity(traits))
     unit = scaled(weighted, rows=1 / np.sqrt((weighted * weighted).sum(axis=1) + 1e-9))
-    return largest_of_product(unit, _holders(unit), np.arange(unit.shape[0]), NEAREST)
+    nearest = largest_of_product(unit, _holders(unit), np.arange(unit.shape[0]), NEAREST)
+    nearest.data **= 2
+    return nearest
 
 
 class Names:
@@ -46,7 +48,7 @@ class Names:
         self.shares = scaled(weighted, rows=1 / (weighted.sum(axis=1) + 1e-9))
         self.holders = _holders(held)
         self.share_holders = _holders(self.shares)
-        self.neighbours = cosine_neighbours(held)
+        self.nearest = nearest_by(held)
 
 
 def _rarity(traits: csr_array) -> Floats:

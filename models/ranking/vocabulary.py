@@ -10,10 +10,13 @@ from models.graph import Graph
 from models.knowledge import Knowledge
 from models.ranking.kernels import Flags, Ints
 from models.ranking.links import Universe
+from models.ranking.similarity import tokens
 from support.errors import InputError
 
 MOST_KINDS = 100
-MOST_RELATIONS = 1000
+MOST_RELATIONS = 2_000
+# Several tables have a cell for every entity under every relation.
+MOST_CELLS = 100_000_000
 
 
 def commonest_kinds(tags: Iterable[Iterable[str]]) -> list[list[str]]:
@@ -26,12 +29,12 @@ def universe_of(
     names: Iterable[Iterable[str]], tags: Iterable[Iterable[str]], kinds: Sequence[Sequence[str]], symmetric: Flags
 ) -> Universe:
     """Each entity takes the kind that is most like its own tags."""
-    if len(symmetric) > MOST_RELATIONS:
+    held = [frozenset(each) for each in tags]
+    if len(symmetric) > (most := min(MOST_RELATIONS, MOST_CELLS // len(held))):
         raise InputError(
-            f"The graph has {len(symmetric):,} relations, and completion takes {MOST_RELATIONS:,} at most. "
+            f"The graph has {len(symmetric):,} relations, and completion takes {most:,} at most at its size. "
             "Check that the relation column holds relation words, or map them to fewer relations."
         )
-    held = [frozenset(each) for each in tags]
     nearest = {each: min(range(len(kinds)), key=lambda kind: len(each ^ set(kinds[kind]))) for each in set(held)}
     return Universe([list(each) for each in names], np.array([nearest[each] for each in held]), len(kinds), symmetric)
 
@@ -47,10 +50,12 @@ class Vocabulary:
             [*types, *(f"source {source}" for source in sources)]
             for types, sources in zip(entities["types"], entities["sources"], strict=True)
         ]
-        self.tags = sorted({tag for each in self._tags for tag in each})
         self.use_kinds(commonest_kinds(self._tags))
+        # What a fitted ranker takes for granted: it has features of names only if there were names.
+        named = ["named"] if any(any(map(tokens, names)) for names in self.universe.names) else []
+        self.tags = sorted({tag for each in self._tags for tag in each}) + named
         self.triples = stated.with_triples(self.universe.canonical(stated.triples)).triples
-        self._stated = stated
+        self._stated, self.types = stated, stated.types
 
         def members(types: Iterable[str]) -> Flags:
             return np.asarray(stated.types[:, pd.Index(stated.type_names).isin(list(types))].any(axis=1))
@@ -89,11 +94,9 @@ class Vocabulary:
         return np.isin(self.universe.keys(triples), self._rejected)
 
     def decode(self, triples: Ints) -> pd.DataFrame:
-        ids = self.entities["id"].array
-        relations = self.relations.index.array
-        return pd.DataFrame(
-            {"head": ids[triples[:, 0]], "relation": relations[triples[:, 1]], "tail": ids[triples[:, 2]]}
-        )
+        ids, names = self.entities["id"].array, self.relations.index.array
+        heads, relations, tails = triples.T
+        return pd.DataFrame({"head": ids[heads], "relation": names[relations], "tail": ids[tails]})
 
 
 def _real_names(names: Iterable[str], terms: Iterable[str]) -> list[str]:

@@ -12,9 +12,7 @@ from support.errors import InputError
 def links(
     path: Annotated[
         Path,
-        typer.Argument(
-            metavar="DIR", help="A folder with train, valid (or dev) and test files, or one source to split."
-        ),
+        typer.Argument(metavar="DIR", help="A folder of train, valid and test files, or one source to split."),
     ],
     model: Annotated[str, typer.Option(help="ranker, or one embedding, such as tuck-kgc or complex.")] = "",
     preset: Annotated[str, typer.Option(help="'paper' is Tuck-KGC's published recipe.")] = "default",
