@@ -24,21 +24,20 @@ class Graph:
 
     @classmethod
     def from_facts(cls, facts: pd.DataFrame, types: Mapping[str, Iterable[str]] | None = None) -> Self:
-        """Number the `head`, `relation` and `tail` columns. Entities are the keys of `types` in order, then the rest."""
+        """Number the columns `head`, `relation` and `tail`. The keys of `types` are the first entities, in order."""
         types = types or {}
         entities = [*types, *sorted({*facts["head"].unique(), *facts["tail"].unique()} - types.keys())]
         pairs = [(entity, name) for entity, names in enumerate(types.values()) for name in names]
         type_names = sorted({name for _, name in pairs})
         members = np.zeros((len(entities), len(type_names)), dtype=bool)
-        members[[entity for entity, _ in pairs], pd.Index(type_names).get_indexer([name for _, name in pairs])] = True
+        members[[entity for entity, _ in pairs], numbers_in(type_names, [name for _, name in pairs])] = True
         empty = cls(entities, sorted(facts["relation"].unique()), type_names, members, np.empty((0, 3), np.int64))
         return empty.with_triples(empty.encode(facts))
 
     def encode(self, facts: pd.DataFrame) -> Ids:
         """The facts as triples, row for row, with -1 for a name that the graph lacks."""
-        entities, relations = pd.Index(self.entities), pd.Index(self.relations)
-        columns = ((entities, "head"), (relations, "relation"), (entities, "tail"))
-        return np.stack([names.get_indexer(pd.Index(facts[column])) for names, column in columns], 1, dtype=np.int64)
+        columns = {"head": self.entities, "relation": self.relations, "tail": self.entities}
+        return np.stack([numbers_in(names, facts[column]) for column, names in columns.items()], 1)
 
     def with_triples(self, triples: Ids) -> Self:
         """The same entities and relations with other facts, such as the training part of a split."""
@@ -93,6 +92,11 @@ class Answers:
     def of(self, subjects: Ids, relations: Ids) -> csr_array:
         """[query, entity]: whether the entity answers the query."""
         return self.matrix[self.numbers(subjects, relations)]
+
+
+def numbers_in(vocabulary: list[str], names: "list[str] | pd.Series[str]") -> Ids:
+    """Each name's place in the vocabulary, or -1."""
+    return pd.Index(vocabulary).get_indexer(pd.Index(names)).astype(np.int64)
 
 
 def split(triples: Ids, seed: int = 0) -> tuple[Ids, Ids, Ids]:

@@ -13,7 +13,7 @@ def choose_device(wanted: str) -> str:
         return "cpu"
     if not torch.cuda.is_available():
         raise InputError("PyTorch finds no CUDA device. Use --device cpu, or install a CUDA driver and build of torch.")
-    number = int(wanted.partition(":")[2] or os.environ.get("LOCAL_RANK", 0))
+    number = int(wanted.partition(":")[2] or os.environ.get("LOCAL_RANK", "0"))
     if number >= torch.cuda.device_count():
         raise InputError(f"There is no GPU {number}: this host has {torch.cuda.device_count()}, numbered from 0.")
     torch.cuda.set_device(number)

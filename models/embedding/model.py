@@ -45,7 +45,7 @@ class Embedding:
     def _queries(self, subjects: Ids, relations: Ids) -> torch.Tensor:
         order = relations.argsort()
         distinct, sizes = np.unique(relations, return_counts=True)
-        blocks = self._vectors[torch.tensor(subjects[order])].split(sizes.tolist())
+        blocks = torch.split(self._vectors[torch.tensor(subjects[order])], sizes.tolist())
         block_relations = torch.tensor(distinct, device=self._vectors.device)[:, None]
         queries = [
             self.scorer.queries(block[None], relation)[0]

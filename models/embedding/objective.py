@@ -51,7 +51,7 @@ class Objective:
         candidates, columns = self._candidates(batch.answers)
         with torch.autocast("cuda", torch.bfloat16, enabled=self.mixed, cache_enabled=False):
             vectors = self.scorer.entity_vectors(torch.cat([batch.subjects.flatten(), candidates]))
-            subjects, candidate_vectors = vectors.split([batch.subjects.numel(), len(candidates)])
+            subjects, candidate_vectors = torch.split(vectors, [batch.subjects.numel(), len(candidates)])
             subjects = subjects.unflatten(0, batch.subjects.shape)
             queries = self.scorer.queries(subjects, batch.relations)
             logits = self.scorer.match(queries, batch.relations, candidate_vectors).flatten(0, 1)
@@ -73,7 +73,7 @@ class Objective:
         if not self.negatives:
             return self.everyone, answers
         drawn = torch.randint(len(self.everyone), (self.negatives,), device=answers.device)
-        candidates, places = torch.cat([answers, drawn]).unique(return_inverse=True)
+        candidates, places = torch.unique(torch.cat([answers, drawn]), return_inverse=True)
         return candidates, places[: len(answers)]
 
     def _softmax_gradient(self, logits: Tensor, batch: Batch, cells: Tensor, candidates: Tensor) -> None:
@@ -96,7 +96,7 @@ class Objective:
         flat.index_add_(0, cells, batch.weights, alpha=(smoothing - 1) * self.scale)
 
     def _binary_gradient(self, logits: Tensor, batch: Batch, cells: Tensor) -> None:
-        # The published code adds 1 / entities to every label, not smoothing / entities, and takes the mean of all cells.
+        # The published code adds 1 / entities to every label, not smoothing / entities, and averages all cells.
         logits.sigmoid_().sub_(1 / logits.shape[1] if self.recipe.smoothing else 0)
         logits.view(-1).index_add_(0, cells, batch.weights, alpha=self.recipe.smoothing - 1)
         logits.mul_(batch.counts.sign()[:, None] / (logits.numel() * self.processes))

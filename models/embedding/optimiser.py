@@ -21,8 +21,10 @@ class Adam(nn.Module):
 
     def __init__(self, scorer: Scorer) -> None:
         super().__init__()
-        self.tables = [scorer.entities] if scorer.recipe.row_wise else []
-        self.dense = [weights for weights in scorer.parameters() if not (self.tables and weights is scorer.entities)]
+        self.tables: list[Tensor] = [scorer.entities] if scorer.recipe.row_wise else []
+        self.dense: list[Tensor] = [
+            weights for weights in scorer.parameters() if not (self.tables and weights is scorer.entities)
+        ]
         self.rate = torch.zeros((), device=scorer.entities.device)
         self.pace, self.row_paces = 1.0, self.rate.new_ones(len(scorer.entities))
         self.means = [torch.zeros_like(weights) for weights in self.dense]

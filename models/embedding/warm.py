@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 import torch
 from numpy.typing import NDArray
 
 from models.embedding.model import Embedding
 from models.embedding.recipes import Recipe
 from models.embedding.scorers.base import Scorer
-from models.graph import Graph, Ids
+from models.graph import Graph, Ids, numbers_in
 
 
 @dataclass(frozen=True)
@@ -26,14 +25,14 @@ class WarmStart:
 
     @torch.no_grad()
     def fill(self, scorer: Scorer, graph: Graph) -> None:
-        """Copy the earlier weights. Relations and types are matched by name, and what is new keeps its fresh weights."""
+        """Copy the earlier weights. Relations and types are matched by name; what is new keeps fresh weights."""
         old = self.previous.graph
-        forward = _rows(old.relations, graph.relations)
+        forward = numbers_in(old.relations, graph.relations)
         relation_rows = np.concatenate([forward, np.where(forward < 0, -1, forward + len(old.relations))])
         rows_by_table = {
             "entities": self.entity_rows,
             "by_relation": relation_rows,
-            "types": _rows(old.type_names, graph.type_names),
+            "types": numbers_in(old.type_names, graph.type_names),
         }
         earlier = self.previous.scorer.state_dict()
         for name, weights in scorer.state_dict().items():
@@ -50,14 +49,10 @@ class WarmStart:
         """
         old, rows = self.previous.graph, self.entity_rows
         heads, relations, tails = graph.triples.T
-        as_before = np.stack([rows[heads], _rows(old.relations, graph.relations)[relations], rows[tails]])
+        as_before = np.stack([rows[heads], numbers_in(old.relations, graph.relations)[relations], rows[tails]])
         shape = (len(old.entities), len(old.relations), len(old.entities))
         keys, old_keys = (np.ravel_multi_index(tuple(each), shape, mode="clip") for each in (as_before, old.triples.T))
         kept = graph.with_triples(graph.triples[(as_before >= 0).all(axis=0) & np.isin(keys, old_keys)])
         most = np.maximum(graph.degrees(), np.where(rows >= 0, old.degrees()[rows], 0))
         overall = 1 - len(kept.triples) / max(len(graph.triples), len(old.triples))
         return overall, np.maximum((most - kept.degrees()) / most.clip(min=1), overall)
-
-
-def _rows(old: list[str], new: list[str]) -> Ids:
-    return pd.Index(old).get_indexer(pd.Index(new)).astype(np.int64)

@@ -8,7 +8,7 @@ from models.graph import Graph
 
 
 class Scorer(nn.Module):
-    """Queries come in blocks that share a relation, so a relation's matrix is built once a block and never once a row."""
+    """Queries come in blocks that share a relation, so its matrix is built once a block and never once a row."""
 
     capturable = True  # a step has fixed shapes and never waits for the host, as a CUDA graph requires
     reads_all_entities = False  # an entity's vector depends on other entities' weights
@@ -50,14 +50,14 @@ class Scorer(nn.Module):
         return queries @ candidates.T
 
     def cubed_norms(self, subjects: Tensor, relations: Tensor) -> Tensor:
-        """[block, query]: the N3 penalty of one fact. A subject counts twice, as it is the answer of the reverse query."""
+        """[block, query]: one fact's N3 penalty. A subject counts twice, as it answers the reverse query."""
         return 2 * self.cubed(subjects) + self.cubed(self.relation_weights("vector", relations))[:, None]
 
     def cubed(self, vectors: Tensor) -> Tensor:
         return vectors.abs().pow(3).sum(-1)
 
     def drop(self, values: Tensor, share: float) -> Tensor:
-        """Dropout. On a CPU, cutting each random word into four is many times faster than torch's draw for each value."""
+        """Dropout. On a CPU, cutting each random word into four is many times faster than a draw for each value."""
         if values.is_cuda or not self.training or not share:
             return nn.functional.dropout(values, share, self.training)
         words = torch.empty(values.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None)

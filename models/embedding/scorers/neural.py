@@ -24,7 +24,7 @@ class NTN(Scorer):
         return self.drop(inputs @ self.relation_weights("slices", relations), self.recipe.output_dropout)
 
     def match(self, queries: Tensor, relations: Tensor, candidates: Tensor) -> Tensor:
-        slices = (queries.unflatten(2, (self.recipe.channels, -1)) @ _with_one(candidates).T).tanh_()
+        slices = (torch.unflatten(queries, 2, (self.recipe.channels, -1)) @ _with_one(candidates).T).tanh_()
         return (slices * self.relation_weights("mix", relations)[:, None, :, None]).sum(2)
 
 

@@ -74,7 +74,7 @@ class TransR(TransE):
         return super().move(subjects @ matrices, relations) @ matrices.mT
 
     def squared_lengths(self, relations: Tensor, candidates: Tensor) -> Tensor:
-        distinct, places = relations.unique(return_inverse=True)
+        distinct, places = torch.unique(relations, return_inverse=True)
         lengths = [(candidates @ matrix).square().sum(1) for matrix in self.relation_weights("matrix", distinct)]
         return torch.stack(lengths)[places, None]
 

@@ -27,7 +27,7 @@ class TuckER(Scorer):
     def queries(self, subjects: Tensor, relations: Tensor) -> Tensor:
         recipe = self.recipe
         inputs = self.drop(self.input_norm(subjects.flatten(0, 1)), recipe.input_dropout).view_as(subjects)
-        matrices = (self.relation_weights("vector", relations) @ self.core).unflatten(1, (recipe.dimension, -1))
+        matrices = (self.relation_weights("vector", relations) @ self.core).view(len(relations), recipe.dimension, -1)
         outputs = inputs @ matrices
         if self.training and recipe.core_dropout:
             # Dropout on each row's own copy of the matrix would add noise of this variance to the product.
