@@ -30,7 +30,7 @@ def descend(
     model: nn.Module, loss: Callable[[Batch], Tensor], batches: Sequence[Batch], rate: float, decay: float
 ) -> None:
     """AdamW, at a rate that warms up and falls to zero. Building `torch.optim.AdamW` would take seconds of imports."""
-    weights = list(model.train().parameters())
+    weights: list[Tensor] = list(model.train().parameters())
     means, squares = ([torch.zeros_like(tensor) for tensor in weights] for _ in range(2))
     steps = [torch.zeros(()) for _ in weights]
     biases = [tensor for tensor in weights if tensor.dim() == 1]

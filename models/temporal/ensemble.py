@@ -100,7 +100,7 @@ def train(
         raise TooLittleData(f"Training needs at least {MIN_FOLLOWED} patients with follow-up.")
     folds = deal(followed, targets.present[timelines.lasts[followed]].sum(1), FOLDS, settings.seed)
     members: dict[str, list[Member]] = {name: [] for model in models for name in MODELS[model]}
-    logits = {name: np.zeros((len(points), len(targets.names))) for name in members}
+    logits: dict[str, Floats] = {name: np.zeros((len(points), len(targets.names))) for name in members}
     for number, fold in enumerate(track(folds, "Training on the patients, by folds")):
         lesson = Lesson(inputs, targets, np.setdiff1d(patients, fold), settings, settings.seed * FOLDS + number)
         held_out = np.isin(timelines.owners[points], fold)

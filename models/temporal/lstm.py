@@ -51,7 +51,7 @@ class IncrementalLSTM(nn.Module):
         directions = self.directions[0] if backward is None else self.directions[backward.astype(int)][:, None]
         sequences = (embedded + directions).unbind(2)
         outputs = [lstm(sequence)[0] for lstm, sequence in zip(self.lstms, sequences, strict=True)]
-        return sum(outputs[1:], outputs[0]) if self.summed else torch.cat(outputs, 2)  # type: ignore[no-any-return]
+        return sum(outputs[1:], outputs[0]) if self.summed else torch.cat(outputs, 2)
 
     @torch.no_grad()
     def logits(self, inputs: Inputs, points: Ids) -> Floats:

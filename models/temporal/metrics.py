@@ -94,7 +94,8 @@ def resample(scored: Scored, patients: int, seed: int) -> Floats:
 def summarise(names: Sequence[str], outcomes: Sequence[Scored], seed: int) -> dict[str, Any]:
     """Each measure with its 95% interval, for each outcome and as their mean. What is undefined is None."""
     seen = np.unique(np.concatenate([scored.patients for scored in outcomes]))
-    by_outcome, defined = {}, []
+    by_outcome: dict[str, dict[str, Any]] = {}
+    defined = []
     for name, scored in zip(names, outcomes, strict=True):
         figures: dict[str, Any] = {"cases": int(scored.cases.sum()), "points": len(scored.cases)}
         by_outcome[name] = figures | dict.fromkeys(MEASURES) | {"roc": [], "pr": []}

@@ -53,7 +53,7 @@ class Observations:
             item
         ].tocoo()
         entries = [(present.data, present.row, present.col)]
-        series = items.groupby(["relation", "term"]).ngroup().to_numpy()[item]
+        series = items.groupby(["relation", "term"]).ngroup().to_numpy(np.int64)[item]
         for role, values in _measures(seen["number"].to_numpy(), timelines.owners[visits], series).items():
             token = described["token"][described["role"] == role].reindex(items.index, fill_value=-1).to_numpy()[item]
             rows = np.flatnonzero(np.isfinite(values) & (token >= 0))
@@ -108,7 +108,7 @@ def _clocks(records: Records, timelines: Timelines) -> tuple[pd.DataFrame, pd.Da
 
 def _distinct(table: pd.DataFrame) -> tuple[pd.DataFrame, Ids]:
     groups = table.groupby(list(table.columns))
-    return groups.size().index.to_frame(index=False), groups.ngroup().to_numpy()
+    return groups.size().index.to_frame(index=False), groups.ngroup().to_numpy(np.int64)
 
 
 def _tokens(items: pd.DataFrame) -> pd.DataFrame:
@@ -126,7 +126,7 @@ def _measures(numbers: Floats, patients: Ids, series: Ids) -> dict[str, Floats]:
     known = np.flatnonzero(np.isfinite(numbers))
     level = pd.Series(np.sign(numbers[known]) * np.log1p(np.abs(numbers[known])), index=known)
     same_series = level.groupby([patients[known], series[known]], sort=False)
-    earlier = same_series.cumcount().replace(0, np.nan)
+    earlier = same_series.cumcount().where(lambda count: count > 0)
     measures = (level, same_series.diff(), level - (same_series.cumsum() - level) / earlier)
     return {
         role: values.reindex(range(len(numbers))).to_numpy() for role, values in zip(MEASURES, measures, strict=True)

@@ -17,12 +17,16 @@ class RiskSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     model: Literal["blend", "lstm"] = Field(
-        "blend", description="The incremental LSTM blended with boosted trees and a linear model, or the LSTM alone."
+        default="blend",
+        description="The incremental LSTM blended with boosted trees and a linear model, or the LSTM alone.",
     )
-    units: int = Field(128, ge=1, le=1024, description="Units in each relation's LSTM.")
-    epochs: int = Field(6, ge=1, le=1000, description="Passes of the LSTM over the patients.")
+    units: int = Field(default=128, ge=1, le=1024, description="Units in each relation's LSTM.")
+    epochs: int = Field(default=6, ge=1, le=1000, description="Passes of the LSTM over the patients.")
     horizon_days: int | None = Field(
-        None, ge=1, le=36_500, description="Days that a risk looks ahead, for dated records. Unset: to the next visit."
+        default=None,
+        ge=1,
+        le=36_500,
+        description="Days that a risk looks ahead, for dated records. Unset: to the next visit.",
     )
-    min_cases: int = Field(20, ge=10, description="An outcome with fewer new cases than this is not published.")
-    seed: int = Field(0, ge=0, lt=2**31, description="Seed of the split and of the training.")
+    min_cases: int = Field(default=20, ge=10, description="An outcome with fewer new cases than this is not published.")
+    seed: int = Field(default=0, ge=0, lt=2**31, description="Seed of the split and of the training.")

@@ -11,6 +11,7 @@ from models.graph import Ids
 from models.temporal.timelines import Flags, Floats, Timelines
 from support.errors import InputError
 
+STAY_GAP_DAYS = 2
 LOOK_AHEAD_DECAY = 0.6
 LOOK_AHEAD_SHARE = 0.7
 
@@ -52,7 +53,7 @@ class Targets:
         """[outcome]: the log odds of the soft target, which is where every model starts."""
         known = self.known[points]
         rates = ((self.soft[points] * known).sum(0) + 0.5) / (known.sum(0) + 1)
-        return np.log(rates / (1 - rates), dtype=np.float32)
+        return np.asarray(np.log(rates / (1 - rates)), np.float32)
 
 
 def look_ahead(timelines: Timelines, recorded: Flags) -> Floats:
@@ -61,26 +62,36 @@ def look_ahead(timelines: Timelines, recorded: Flags) -> Floats:
     sums = timelines.accumulate(with_ones, LOOK_AHEAD_DECAY, backward=True).toarray()
     means = np.roll(sums[:, :-1] / sums[:, -1:], -1, 0)
     means[timelines.lasts] = 0
-    return means.clip(0, 1)
+    return np.asarray(means.clip(0, 1))
 
 
 def describe_horizon(timelines: Timelines, horizon_days: int | None) -> str:
     if horizon_days is not None:
         return f"{horizon_days} days"
-    gaps = pd.Series(timelines.gaps(timelines.days)).dropna()
+    gaps = pd.Series(np.roll(timelines.gaps(timelines.days), -1)[_stay_ends(timelines)]).dropna()
     return f"next visit (median gap in days: {gaps.median():.0f})" if len(gaps) else "next visit"
 
 
+def _stay_ends(timelines: Timelines) -> Flags:
+    """[visit]. Days in a row are one stay. Its diagnoses are dated at discharge, and foreseeing that is no prediction.
+
+    Where that would leave nobody a second stay, the records are a daily series, and each day stands alone.
+    """
+    ends = ~(np.roll(timelines.gaps(timelines.days), -1) <= STAY_GAP_DAYS)
+    return ends if ends.sum() > len(timelines.patients) else np.ones_like(ends)
+
+
 def _horizons(timelines: Timelines, horizon_days: int | None) -> tuple[Ids, Flags]:
-    """For each visit, the last one within the horizon, and whether the records reach that far.
+    """[visit]: the last one within the horizon, and whether it ends a stay and the records reach that far.
 
     Cases need the full follow-up too: keeping them while dropping their like without the outcome would inflate risks.
     """
     visits, lasts = np.arange(len(timelines)), timelines.lasts[timelines.owners]
+    ends = _stay_ends(timelines)
     if horizon_days is None:
-        return np.minimum(visits + 1, lasts), visits < lasts
+        return visits[ends][visits[ends].searchsorted(np.minimum(visits + 1, lasts))], ends & (visits < lasts)
     if np.isnan(timelines.days).all():
         raise InputError("These records have no dates, so a horizon in days has no meaning. Leave it unset.")
     days = pd.Series(timelines.days).groupby(timelines.owners).bfill().groupby(timelines.owners).ffill()
     clock = days.fillna(0).to_numpy() + timelines.owners * 1e7
-    return clock.searchsorted(clock + horizon_days, side="right") - 1, clock[lasts] >= clock + horizon_days
+    return clock.searchsorted(clock + horizon_days, side="right") - 1, ends & (clock[lasts] >= clock + horizon_days)

@@ -52,11 +52,11 @@ class Timelines:
 
     @cached_property
     def firsts(self) -> Ids:
-        return self.lengths.cumsum() - self.lengths
+        return self.lasts + 1 - self.lengths
 
     @cached_property
     def lasts(self) -> Ids:
-        return self.lengths.cumsum() - 1
+        return np.asarray(self.lengths.cumsum() - 1)
 
     @cached_property
     def positions(self) -> Ids:
@@ -89,5 +89,5 @@ class Timelines:
 
 def _keys(patients: pd.Index, table: pd.DataFrame) -> Ids:
     codes, distinct = table["patient"].factorize()
-    keys: Ids = patients.get_indexer(distinct)[codes] * ORDERS_PER_PATIENT + table["order"].to_numpy(np.int64)
+    keys: Ids = patients.get_indexer(pd.Index(distinct))[codes] * ORDERS_PER_PATIENT + table["order"].to_numpy(np.int64)
     return keys

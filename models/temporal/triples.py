@@ -45,7 +45,11 @@ def embed_triples(model: str, inputs: Inputs, patients: Ids, random: np.random.G
     scorer = _new_scorer(model, len(inputs.vocabulary))
     terms, groups = zip(*map(inputs.tails, range(VISIT)), strict=True)
     tails, sizes = vstack(groups, format="csr"), [len(tokens) for tokens in terms]
-    priors = torch.tensor(inputs.vocabulary["share"].to_numpy(np.float32)[np.concatenate(terms)]).log().split(sizes)
+    priors = (
+        torch.tensor(inputs.vocabulary["share"].to_numpy(np.float32)[np.concatenate(terms)])
+        .log()
+        .split_with_sizes(sizes)
+    )
     columns = np.full(len(inputs.vocabulary), -1)
     columns[np.concatenate(terms)] = np.arange(sum(sizes))
 
@@ -69,7 +73,9 @@ def embed_triples(model: str, inputs: Inputs, patients: Ids, random: np.random.G
         heads = pool(csr_array(shown, (len(visits), len(columns))), scorer.entities)
         total = torch.zeros(())
         by_relation = zip(
-            pool(tails, scorer.entities).split(sizes), torch.from_numpy(answers)[:, :-1].split(sizes, 1), strict=True
+            pool(tails, scorer.entities).split_with_sizes(sizes),
+            torch.from_numpy(answers)[:, :-1].split_with_sizes(sizes, 1),
+            strict=True,
         )
         for relation, (vectors, wanted) in enumerate(by_relation):
             total = total - ((score(scorer, heads, relation, vectors) + priors[relation]).log_softmax(1) * wanted).sum()

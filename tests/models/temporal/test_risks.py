@@ -114,3 +114,10 @@ def test_diagnoses_alone_are_enough_to_learn_from(records_of, tmp_path):
     risk = pd.read_parquet(tmp_path / RISKS_FILE).set_index("patient").loc["waiting"]
     assert risk["score"] > 0.8
     assert list(risk["evidence"]) == ["Diagnosed hypertension (2020-01-01) raises the risk"]
+
+
+def test_patients_with_no_event_in_common_get_no_risk(records_of, tmp_path):
+    records = records_of([(f"p{n}", day, "TOOK", f"drug {n}", "") for n in range(60) for day in (0, 90)])
+    labels = pd.DataFrame({"patient": [f"p{n}" for n in range(30)], "order": 2, "outcome": "eye"})
+    metrics = predict_risks(records, labels, ["eye"], SETTINGS, tmp_path, None)
+    assert "better than chance" in metrics["outcomes"]["eye"]["reason"]

@@ -10,7 +10,9 @@ from models.temporal.timelines import ORDERS_PER_PATIENT, Timelines
 from support.errors import InputError
 
 # For each patient, each visit's day and whether it records the outcome.
-histories = st.lists(st.dictionaries(st.integers(0, 60), st.booleans(), min_size=1, max_size=9), min_size=1, max_size=4)
+histories = st.lists(
+    st.dictionaries(st.sampled_from(range(0, 90, 3)), st.booleans(), min_size=1, max_size=9), min_size=1, max_size=4
+)
 
 
 def build(patients, dated=True):
@@ -50,6 +52,18 @@ def test_accumulating_stays_within_a_patient(patients, backward):
     distance = np.subtract.outer(*[np.arange(len(timelines))] * 2) * (-1 if backward else 1)
     expected = np.where(np.equal.outer(timelines.owners, timelines.owners) & (distance >= 0), 0.5**distance, 0)
     assert timelines.accumulate(csr_array(np.eye(len(timelines))), 0.5, backward).toarray() == pytest.approx(expected)
+
+
+def test_days_in_a_row_are_one_stay():
+    timelines, labels = build([{0: False, 1: False, 100: False, 101: False, 103: True}, {0: False, 1: True, 50: False}])
+    targets = Targets.of(timelines, labels, ["eye"], None)
+    assert list(np.flatnonzero(targets.known)) == list(np.flatnonzero(targets.cases)) == [1]
+    assert describe_horizon(timelines, None) == "next visit (median gap in days: 74)"
+
+
+def test_a_daily_series_is_predicted_day_by_day():
+    targets = Targets.of(*build([{0: False, 1: False, 2: True}]), ["eye"], None)
+    assert (list(targets.known[:, 0]), list(targets.cases[:, 0])) == ([True, True, False], [False, True, False])
 
 
 def test_the_horizon_is_stated():
