@@ -13,6 +13,6 @@ WITH CASE type(edge) WHEN 'PREDICTED' THEN 'predicted' ELSE 'known' END AS statu
   CASE type(edge) WHEN 'PREDICTED' THEN edge.relation ELSE type(edge) END AS relation,
   startNode(edge) = entity AS outgoing, collect(edge) AS edges
 ORDER BY status, relation, outgoing DESC
-UNWIND edges[..$top] AS edge
+UNWIND edges[..toInteger($top)] AS edge
 RETURN status, startNode(edge).name AS head, relation, endNode(edge).name AS tail, edge.score AS score,
   edge.sources AS sources, size(edges) AS total

@@ -10,4 +10,4 @@ WHERE prediction.relation = 'TREATS'
 // `novel` means that no fact of any type joins the two.
 RETURN drug.name AS drug, prediction.score AS score, prediction.novel AS novel, prediction.evidence AS evidence
 ORDER BY score DESC, drug
-LIMIT $top
+LIMIT toInteger($top)

@@ -24,6 +24,6 @@ ORDER BY size(through) DESC, size(remedy.sources) DESC, remedy.name
 WITH CASE WHEN remedy:Herb THEN 'herb' ELSE 'drug' END AS kind,
   collect({name: remedy.name, conditions: conditions, through: through}) AS remedies
 ORDER BY kind DESC
-UNWIND remedies[..$top] AS remedy
+UNWIND remedies[..toInteger($top)] AS remedy
 RETURN kind, remedy.name AS remedy, remedy.conditions AS meets_at,
   [name IN remedy.through WHERE NOT name IN remedy.conditions] AS through, size(remedies) AS total

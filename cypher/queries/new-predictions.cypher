@@ -10,7 +10,7 @@ CALL (run) {
   WHERE prediction.since = run.id AND prediction.score IS NOT NULL
   WITH head, prediction, tail
   ORDER BY prediction.since DESC, prediction.score DESC
-  LIMIT $top
+  LIMIT toInteger($top)
   RETURN head, prediction, tail
 }
 RETURN head.name AS head, prediction.relation AS relation, tail.name AS tail, prediction.score AS score,

@@ -22,7 +22,7 @@ LIMIT 2000
 // A path's score is the product of its predictions' scores. A fact counts as 1.
 WITH path, reduce(score = 1.0, edge IN relationships(path) | score * coalesce(edge.score, 1)) AS score
 ORDER BY score DESC
-LIMIT $top
+LIMIT toInteger($top)
 RETURN score, [node IN nodes(path) | node.name] AS entities,
   [edge IN relationships(path) | startNode(edge).name + ' '
     + CASE WHEN edge:PREDICTED THEN edge.relation + ' (predicted)' ELSE type(edge) END

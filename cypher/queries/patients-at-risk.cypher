@@ -9,6 +9,6 @@ MATCH (complication)<-[risk:PREDICTED]-(patient:Patient)
 // Cut the list before reading anything but the score.
 WITH patient, risk
 ORDER BY risk.score DESC
-LIMIT $top
+LIMIT toInteger($top)
 RETURN patient.id AS patient, patient.source AS source, risk.score AS score, risk.horizon AS horizon,
   risk.evidence AS evidence

@@ -10,7 +10,7 @@ MATCH (symptom)<-[:HAS_SYMPTOM]-(syndrome:Syndrome)
 // Most symptoms matched first, then the syndrome with the fewest others.
 WITH syndrome, collect(DISTINCT symptom.name) AS matched, COUNT { (syndrome)-[:HAS_SYMPTOM]->() } AS symptoms
 ORDER BY size(matched) DESC, symptoms, syndrome.name
-LIMIT $top
+LIMIT toInteger($top)
 WITH syndrome, matched, symptoms,
   COLLECT { MATCH (syndrome)-[:USES_FORMULA|TREATS]-(formula:Formula) RETURN DISTINCT formula } AS formulas
 RETURN syndrome.name AS syndrome, matched, symptoms AS of_symptoms, [formula IN formulas | formula.name] AS formulas,

@@ -1,0 +1,70 @@
+"""The named queries on the graph of the current workspace, which should be loaded, aligned and completed.
+
+MELLITUS_HOME=WORKSPACE python -m benchmarks.queries
+"""
+
+import re
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from cypher.cookbook import Query, cookbook
+from cypher.database import Database
+from cypher.read_only import read_only
+from pipeline.workspace import Workspace
+
+REPEATS = 7
+HUBS = "MATCH (e:{}) RETURN e.id AS id ORDER BY COUNT {{ (e)--() }} DESC, id LIMIT 3"
+MOST_AT_RISK = (
+    "MATCH (e:Entity)<-[:PREDICTED]-(:Patient) RETURN e.id AS id, count(*) AS risks ORDER BY risks DESC LIMIT 1"
+)
+
+
+def example_values(database: Database, query: Query) -> dict[str, Any]:
+    """Those on the file's `:param` line."""
+    (literal,) = re.findall(r"^// :param (.*)$", query.text, re.MULTILINE)
+    return dict(database.read(f"RETURN {literal} AS values")[0]["values"])
+
+
+def hardest_values(database: Database) -> dict[str, Any]:
+    """The nodes with the most relationships, and the commonest letter."""
+
+    def ids(query: str) -> list[str]:
+        return [row["id"] for row in database.read(query)] or [""]
+
+    disease, drug, symptom, patient = (ids(HUBS.format(label)) for label in ("Disease", "Drug", "Symptom", "Patient"))
+    values = dict.fromkeys(("entity", "disease", "condition", "from", "head"), disease[0])
+    values |= dict.fromkeys(("drug", "to", "tail"), drug[0])
+    return values | {"complication": ids(MOST_AT_RISK)[0], "patient": patient[0], "symptoms": symptom, "text": "e"}
+
+
+def milliseconds(action: Callable[[], object]) -> str:
+    times = []
+    for _ in range(REPEATS):
+        started = time.perf_counter()
+        action()
+        times.append(time.perf_counter() - started)
+    return f"{1000 * statistics.median(times):.0f}"
+
+
+def main() -> None:
+    print("| Query | Example: rows | ms | Hardest: rows | ms |\n|---|--:|--:|--:|--:|")
+    with Workspace.from_environment().reading() as database:
+        hardest = hardest_values(database)
+        for name, query in cookbook().items():
+            example, cells = example_values(database, query) | {"patient": hardest["patient"]}, [f"`{name}`"]
+            for values in example, example | hardest:
+                run = partial(read_only, database, query.text, values)
+                cells += [f"{len(run().rows):,}", milliseconds(run)]
+            print(f"| {' | '.join(cells)} |", flush=True)
+    command = [sys.executable, "-m", "pipeline", "query", "about", "--param", "entity=二甲双胍"]
+    whole = milliseconds(partial(subprocess.run, command, capture_output=True, check=True))
+    print(f"\nThe whole command `mellitus query about --param entity=二甲双胍` takes {whole} ms.")
+
+
+if __name__ == "__main__":
+    main()
