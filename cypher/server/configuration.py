@@ -8,6 +8,8 @@ from pathlib import Path
 LOOPBACK = "127.0.0.1"
 
 JAVA_FLAGS = (
+    # The optimising compiler costs more than it saves here: writes come in short bursts, on few cores.
+    "-XX:TieredStopAtLevel=1",
     "-XX:+UseG1GC",
     "-XX:+ExitOnOutOfMemoryError",
     "-XX:G1PeriodicGCInterval=600000",  # An idle server hands its heap back.
@@ -17,6 +19,12 @@ JAVA_FLAGS = (
     "--add-opens=java.base/java.nio=ALL-UNNAMED",
     "--add-opens=java.base/java.io=ALL-UNNAMED",
     "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED",
+)
+
+# Even with telemetry off, Neo4j Browser loads scripts from other hosts, into a page that shows patient data.
+BROWSER_POLICY = (
+    "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; base-uri 'none'; object-src 'none'; "
+    "frame-ancestors 'none'; connect-src 'self'"
 )
 
 
@@ -38,6 +46,8 @@ def write_configuration(path: Path, launch: Launch) -> None:
         "dbms.usage_report.enabled": "false",
         "client.allow_telemetry": "false",
         "dbms.security.allow_csv_import_from_file_urls": "false",
+        # Otherwise each load makes the next one plan its queries again.
+        "dbms.cypher.min_replan_interval": "10m",
         "db.tx_log.preallocate": "false",
         "db.tx_log.rotation.retention_policy": "keep_none",
         "internal.dbms.bolt.netty_server_shutdown_quiet_period": "0",
@@ -45,6 +55,7 @@ def write_configuration(path: Path, launch: Launch) -> None:
     if launch.browser:
         http = f"{LOOPBACK}:{_free_port(configured_port(path, 'http'))}"
         settings |= {"server.http.listen_address": http, "server.http.advertised_address": http}
+        settings["dbms.security.http_static_content_security_policy_header"] = f"{BROWSER_POLICY} ws://{bolt}"
     path.parent.mkdir(exist_ok=True)
     path.write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
 
