@@ -13,7 +13,6 @@ from etl.files.text import JSON_SUFFIXES
 from etl.sources.diakg import read_diakg
 from etl.sources.options import TripleOptions
 from etl.sources.problems import listed
-from etl.sources.sdkg import ID
 from etl.sources.source import Source
 from etl.sources.triples import read_triples
 from models.graph import Graph, Ids, split
@@ -22,6 +21,7 @@ from support.progress import log
 
 COLUMNS = ["head", "relation", "tail"]
 PARTS = {"train": 0, "valid": 1, "validation": 1, "dev": 1, "test": 2}
+TYPED_ID = r"[A-Za-z_]+-\d+"  # as in SDKG-11: gene-01817
 HEADERS = {"h": "head", "r": "relation", "t": "tail", "subject": "head", "predicate": "relation", "object": "tail"}
 
 
@@ -57,7 +57,7 @@ def _given(path: Path, files: list[File], seed: int) -> Splits:
     parts = [_read_part(file) for file in files]
     facts = pd.concat(parts)
     entities = pd.Series(sorted({*facts["head"], *facts["tail"]}), dtype="str")
-    prefixed = entities.str.fullmatch(ID).all() and entities.str.contains(r"\d").all()
+    prefixed = entities.str.fullmatch(TYPED_ID).all()
     whole = Graph.from_facts(facts, {entity: [entity.partition("-")[0]] if prefixed else [] for entity in entities})
     # Ids were handed out in some order, which may follow the very facts that are to be predicted.
     names = [[] if prefixed or entity.isdigit() else [entity] for entity in whole.entities]

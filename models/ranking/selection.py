@@ -11,6 +11,7 @@ from models.ranking.proposals import Proposer
 from models.ranking.vocabulary import Vocabulary
 from models.settings import CompletionSettings
 
+FEWEST_QUERIES = 2_000
 QUERIES_FOR_EACH_RELATION = 10
 KEPT_FOR_EACH_QUERY = 8
 RESERVED_SHARE = 0.25
@@ -18,7 +19,7 @@ RESERVED_SHARE = 0.25
 
 def candidates(proposer: Proposer, settings: CompletionSettings) -> tuple[Ints, Floats]:
     """The triples worth considering, and their signals. Only a batch of queries' scores is held at a time."""
-    count = min(max(settings.max_predictions // 2, 10_000), len(proposer.vocabulary.triples) * 2)
+    count = min(max(settings.max_predictions // 2, FEWEST_QUERIES), len(proposer.vocabulary.triples) * 2)
     queries = proposer.promising_queries(count, QUERIES_FOR_EACH_RELATION)
     triples, chances = proposer.propose(*queries, KEPT_FOR_EACH_QUERY, upward=True)
     telling = proposer.links.joining(triples) <= settings.max_known_per_pair

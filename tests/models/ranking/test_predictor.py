@@ -1,0 +1,76 @@
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from models.predictor import Predictor
+from support.errors import InputError, MellitusError
+
+
+@pytest.fixture(scope="module")
+def predictor(trained, knowledge_of, facts):
+    return Predictor(trained[0], knowledge_of(facts))
+
+
+def test_a_triple_has_one_score_however_it_is_asked_for(predictor, trained):
+    for row in pd.read_parquet(trained[0] / "predictions.parquet").head(4).itertuples():
+        explained = predictor.explain(row.head, row.relation, row.tail)
+        assert explained["score"] == pytest.approx(row.score, rel=1e-2)
+        assert (explained["evidence"], explained["novel"]) == (list(row.evidence), row.novel)
+        assert json.loads(json.dumps(explained)) == explained
+        for entity in row.head, row.tail:
+            found = predictor.predict(entity, row.relation, 20).set_index(["head", "tail"])
+            assert found["score"][row.head, row.tail] == pytest.approx(row.score, rel=1e-2)
+
+
+def test_predictions_run_both_ways_and_repeat_no_fact(predictor, facts):
+    found = predictor.predict("Gene:3", None, 60)
+    assert len(found) == 60 and found["score"].is_monotonic_decreasing
+    assert {"Gene:3"} <= {*found["head"]} & {*found["tail"]}
+    assert not set(zip(found["head"], found["relation"], found["tail"], strict=True)) & set(facts)
+
+
+def test_an_entity_with_no_facts_is_served(predictor):
+    found = predictor.predict("Drug:alone", "TREATS", 3)
+    assert len(found) == 3 and found["novel"].all() and found["evidence"].map(len).all()
+
+
+@pytest.mark.parametrize("relation", ["CALMS", "UNUSED"])
+def test_a_relation_that_cannot_apply_gives_nothing(predictor, relation):
+    assert predictor.predict("Drug:0", relation, 3).empty
+
+
+def test_known_and_impossible_triples_say_so(predictor):
+    assert predictor.explain("Gene:7", "INTERACTS_WITH", "Gene:0")["known"]
+    for triple in (
+        ("Gene:0", "TREATS", "Drug:0"),
+        ("Gene:0", "INTERACTS_WITH", "Gene:0"),
+        ("Drug:0", "UNUSED", "Drug:1"),
+    ):
+        explained = predictor.explain(*triple)
+        assert explained["score"] == 0 and explained["evidence"] and not explained["known"]
+
+
+def test_unknown_names_are_refused(predictor):
+    with pytest.raises(InputError, match="Drug:nobody"):
+        predictor.predict("Drug:nobody", None, 3)
+    with pytest.raises(InputError, match="TREATS"):
+        predictor.explain("Drug:0", "HEALS", "Disease:0")
+
+
+def test_vectors_follow_the_order_of_the_entities(predictor, trained, knowledge_of, facts):
+    knowledge = knowledge_of(facts)
+    turned = Predictor(trained[0], replace(knowledge, entities=knowledge.entities[::-1]))
+    assert np.array_equal(turned.entity_vectors()[::-1], predictor.entity_vectors())
+
+
+def test_another_graph_or_format_is_refused(trained, knowledge_of, facts, tmp_path):
+    with pytest.raises(MellitusError, match="another graph"):
+        Predictor(trained[0], knowledge_of(facts, {"Drug:1": "Drug:2"}))
+    newer = shutil.copytree(trained[0], tmp_path / "newer")
+    (newer / "model.json").write_text('{"format": 99}')
+    with pytest.raises(MellitusError, match="format 99"):
+        Predictor(newer, knowledge_of(facts))
