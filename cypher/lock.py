@@ -37,8 +37,7 @@ def write_lock(database: Database, wait_seconds: float) -> Iterator[None]:
             raise MellitusError("Another writer took over the graph while this one was silent. Run the command again.")
 
     _wait_for_turn(database, wait_seconds)
-    with database.explained(), database.session() as session:
-        held = session.begin_transaction(timeout=0)
+    with database.explained(), _open_transaction(database) as held:
         held.run("MATCH (lock:MellitusStore {mellitus_key: 'lock'}) SET lock.held = true").consume()
         held.run(BEAT, holder=holder).consume()
         released = threading.Event()
@@ -54,14 +53,23 @@ def write_lock(database: Database, wait_seconds: float) -> Iterator[None]:
             database.before_write = unguarded
             released.set()
             heart.join()
-            with suppress(neo4j.exceptions.GqlError):
-                held.close()
 
 
 def writers(database: Database) -> list[Row]:
     """Who holds the lock, and for how many seconds they have been silent."""
     # As a write, so that a cluster sends it to the server that has the lock.
     return database.write(HOLDERS, database=database.read("CALL db.info() YIELD name")[0]["name"])
+
+
+@contextmanager
+def _open_transaction(database: Database) -> Iterator["neo4j.Transaction"]:
+    session = database.session()
+    try:
+        yield session.begin_transaction(timeout=0)
+    finally:
+        # Rolling back fails if the transaction has already been ended for us, which is as good.
+        with suppress(neo4j.exceptions.GqlError):
+            session.close()
 
 
 def _wait_for_turn(database: Database, wait_seconds: float) -> None:

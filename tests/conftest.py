@@ -1,5 +1,6 @@
 import json
 import logging
+import os
 import shutil
 import sys
 from contextlib import closing
@@ -24,25 +25,28 @@ def real_data():
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory):
-    """One real Neo4j for the whole test run."""
+def address(tmp_path_factory):
+    """One real Neo4j for the whole test run: a new managed one, or that of MELLITUS_TEST_URI, which is wiped."""
+    from cypher.database import Address
     from cypher.server.configuration import Launch
     from cypher.server.managed import ManagedServer
 
+    if uri := os.environ.get("MELLITUS_TEST_URI"):
+        yield Address(uri, "neo4j", os.environ["MELLITUS_TEST_PASSWORD"])
+        return
     managed = ManagedServer(tmp_path_factory.mktemp("server") / "neo4j")
     managed.connect(Launch).close()
-    yield managed
+    yield managed.address()
     managed.stop()
 
 
 class App:
     """The command line, run in this process against the test server, in a workspace and a folder of its own."""
 
-    def __init__(self, server, folder, monkeypatch):
+    def __init__(self, address, folder, monkeypatch):
         from cypher.database import Database
         from pipeline.workspace import Workspace
 
-        address = server.address()
         variables = {"NEO4J_URI": address.uri, "NEO4J_USERNAME": address.username, "NEO4J_PASSWORD": address.password}
         for name, value in (variables | {"MELLITUS_HOME": str(folder / "home")}).items():
             monkeypatch.setenv(name, value)
@@ -114,19 +118,19 @@ class App:
 
 
 @pytest.fixture
-def app(server, tmp_path, monkeypatch):
+def app(address, tmp_path, monkeypatch):
     """An empty graph."""
-    made = App(server, tmp_path, monkeypatch)
+    made = App(address, tmp_path, monkeypatch)
     with closing(made.database):
         yield made
 
 
 @pytest.fixture(scope="session")
-def example_backup(server, tmp_path_factory):
+def example_backup(address, tmp_path_factory):
     from pipeline.cohort import write_cohort
 
     with pytest.MonkeyPatch.context() as monkeypatch:
-        made = App(server, tmp_path_factory.mktemp("example"), monkeypatch)
+        made = App(address, tmp_path_factory.mktemp("example"), monkeypatch)
         with closing(made.database):
             made.load_example()
             write_cohort(made.folder / "cohort.csv", 400, 0)

@@ -105,7 +105,7 @@ class ManagedServer:
 
             if not (self.home / "data" / "databases").exists():
                 self._write_password()
-                tool = ("-XX:TieredStopAtLevel=1", "org.neo4j.cli.AdminTool", "dbms", "set-initial-password")
+                tool = ("org.neo4j.cli.AdminTool", "dbms", "set-initial-password")
                 if spawn(*tool, f"@{self.password_file.name}").wait() != 0:
                     raise MellitusError(f"Could not set Neo4j's password. Read {self._output}.")
             server = spawn(

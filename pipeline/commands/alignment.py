@@ -55,7 +55,7 @@ def why(name: Name, as_json: JsonFlag = False) -> None:
 
     with workspace().reading() as database:
         entity, graph = find_entity(database, name), MergedGraph(Truth(database))
-    terms = graph.terms[graph.terms["term"].isin(entity["terms"])][["name", "type", "source", "term"]]
-    links = graph.links[graph.links["a"].isin(entity["terms"])][["a", "b", "reason"]]
+        terms = graph.terms[graph.terms["term"].isin(entity["terms"])][["name", "type", "source", "term"]]
+        links = graph.links[graph.links["a"].isin(entity["terms"])][["a", "b", "reason"]]
     tables = {"names": terms.to_dict("records"), "merges": links.to_dict("records")}
     show({"id": entity["id"], "name": entity["name"], **tables}, as_json)

@@ -35,7 +35,7 @@ def run(as_json: JsonFlag = False) -> None:
     here = workspace()
     log_to_file(here.create())
     with attempt(here.home):
-        report = complete.run(here)
+        report = complete.run(here, here.settings.sources)
     if report["changed"]:
         log.info("Run %s published %d predictions", report["run"], report["predictions"])
     show(report, as_json)

@@ -80,10 +80,11 @@ class MergedGraph:
 
     def side(self, row: int) -> Side:
         name, types, terms = (self.entities[part][row].as_py() for part in ("name", "types", "terms"))
-        return Side(self._naming_terms[row], name, types, terms)
+        return Side(self.naming_terms[row], name, types, terms)
 
     @cached_property
-    def _naming_terms(self) -> list[str]:
+    def naming_terms(self) -> list[str]:
+        """Each entity's most used term, whose name it bears."""
         return self.terms.drop_duplicates("entity")["term"].tolist()
 
     @cached_property

@@ -34,7 +34,12 @@ class Sections:
 
     def __init__(self, graph: MergedGraph) -> None:
         self.graph = graph
-        self.nodes = [_nodes("Entity", graph.ids, graph.entities), self._concepts(), self._patients()]
+        # An entity lives in the node of its most used term, so a merge moves the fewer relationships.
+        self.nodes = [
+            _nodes("Entity", pd.Index(graph.naming_terms, dtype="str"), graph.entities),
+            self._concepts(),
+            self._patients(),
+        ]
         self._concept_keys, self._patient_keys = self.nodes[1].keys, self.nodes[2].keys
         self._first_patient = len(graph.ids) + len(self._concept_keys)
         self._node_hashes = np.concatenate([row_hashes({"key": _text(nodes.keys)}) for nodes in self.nodes])

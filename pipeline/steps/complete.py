@@ -6,6 +6,7 @@ from typing import Any
 from cypher.runs import list_runs, live_run
 from cypher.store import is_stale
 from models.settings import CompletionSettings
+from pipeline.settings import SourceSettings
 from pipeline.snapshot import Snapshot, all_snapshots, new_id
 from pipeline.steps.load import default_name, load
 from pipeline.truth import Truth
@@ -41,12 +42,12 @@ def complete(workspace: Workspace, truth: Truth, completion: CompletionSettings,
     return {"run": run_id, "predictions": count, **summary(metrics)}
 
 
-def run(workspace: Workspace) -> Report:
+def run(workspace: Workspace, sources: list[SourceSettings]) -> Report:
     settings = workspace.settings
-    names = [source.name or default_name(source) for source in settings.sources if source.kind != "emr"]
+    names = [source.name or default_name(source) for source in sources if source.kind != "emr"]
     if repeated := sorted({str(name) for name in names if names.count(name) > 1}):
         raise InputError(f"Two sources in {workspace.settings_file} are named {repeated[0]}. Give each its own `name`.")
-    loads = [load(workspace, source) for source in settings.sources]
+    loads = [load(workspace, source) for source in sources]
     loaded = [report["source"] for report in loads if report["changed"]]
     with workspace.reading() as database:
         last = next(iter(list_runs(database)), {})

@@ -1,0 +1,111 @@
+import openpyxl
+import pytest
+
+ENGLISH = [
+    ("Metformin", "Drug", "treats", "Type II Diabetes Mellitus", "Disease"),
+    ("Insulin", "Drug", "treats", "Type I Diabetes Mellitus", "Disease"),
+    ("Zorbatinib", "Drug", "treats", "MS", "Disease"),
+]
+CHINESE = [
+    ("二甲双胍", "药物", "主治", "2型糖尿病", "疾病"),
+    ("Zorbatinibe", "药物", "主治", "MS", "疾病"),
+    ("=SUM(A1)", "药物", "主治", "2型糖尿病", "疾病"),
+]
+
+
+@pytest.fixture
+def loaded(app):
+    app("load", "triples", app.file("en.tsv", ENGLISH))
+    app("load", "triples", app.file("zh.tsv", CHINESE))
+    app("align")
+    return app
+
+
+def names_with(app, name):
+    return sorted(row["e.names"] for row in app.rows("MATCH (e:Entity) WHERE $n IN e.names RETURN e.names", n=name))
+
+
+def test_safe_merges_join_facts_and_say_why(loaded):
+    assert names_with(loaded, "Metformin") == [["Metformin", "二甲双胍"]]
+    assert names_with(loaded, "Type I Diabetes Mellitus") == [["Type I Diabetes Mellitus"]]
+    assert loaded.value("MATCH (e)-[r:TREATS]->() WHERE 'Metformin' IN e.names RETURN r.sources") == ["en", "zh"]
+    why = loaded("why", "metformin")
+    assert {row["source"] for row in why["names"]} == {"en", "zh"}
+    assert "glossary" in why["merges"][0]["reason"]
+
+
+def test_an_unmerge_outlives_alignment_and_can_itself_be_undone(loaded):
+    merged = loaded.picture()
+    (verdict,) = loaded("unmerge", "二甲双胍", "--who", "Li")["verdicts"]
+    loaded("align")
+    assert names_with(loaded, "Metformin") == [["Metformin"]]
+    assert [(row["who"], row["verdict"]) for row in loaded("review", "verdicts")] == [("Li", "rejected")]
+    loaded("review", "undo", verdict["id"])
+    assert loaded.picture() == merged
+    assert len(loaded("review", "verdicts", "--all")) == 2
+
+
+def test_a_merge_of_any_two_is_undone_exactly(loaded):
+    before = loaded.picture()
+    (verdict,) = loaded("merge", "Insulin", "Zorbatinib")["verdicts"]
+    assert names_with(loaded, "Insulin") == [["Insulin", "Zorbatinib"]]
+    loaded("review", "verdicts", "--sssom", "out.sssom.tsv")
+    assert "skos:exactMatch" in (loaded.folder / "out.sssom.tsv").read_text("utf-8")
+    loaded("review", "undo", verdict["id"])
+    assert loaded.picture() == before
+
+
+def test_a_merge_overrules_an_earlier_rejection(loaded):
+    loaded("unmerge", "二甲双胍")
+    loaded("merge", "Metformin", "二甲双胍")
+    assert names_with(loaded, "Metformin") == [["Metformin", "二甲双胍"]]
+
+
+def test_one_name_with_two_meanings_can_be_split_by_source(loaded):
+    loaded("unmerge", "MS", "--source", "zh")
+    loaded("align")
+    assert names_with(loaded, "MS") == [["MS"], ["MS"]]
+    assert "several entities" in loaded.refuses("why", "MS")
+
+
+def test_the_queue_is_decided_through_a_sheet(loaded):
+    loaded("review", "export", "queue.xlsx", "--merges")
+    workbook = openpyxl.load_workbook("queue.xlsx")
+    (row,) = [
+        row for row in workbook.active.iter_rows() if row[1].value == "Zorbatinib" or row[3].value == "Zorbatinib"
+    ]
+    row[5].value = "maybe"
+    workbook.save("queue.xlsx")
+    assert f"row {row[0].row}" in loaded.refuses("review", "import", "queue.xlsx")
+    row[5].value, row[6].value = "接受", "Dr Wang"
+    workbook.save("queue.xlsx")
+    assert loaded("review", "import", "queue.xlsx")["accepted"] == 1
+    assert loaded("review", "import", "queue.xlsx")["accepted"] == 0
+    assert names_with(loaded, "Zorbatinib") == [["Zorbatinib", "Zorbatinibe"]]
+    assert loaded("review", "verdicts")[0]["who"] == "Dr Wang"
+    assert row[0].value not in [item["id"] for item in loaded("review", "list", "--merges")]
+    assert "exists" in loaded.refuses("review", "export", "queue.xlsx", "--merges")
+
+
+def test_a_name_like_a_formula_stays_text_in_a_sheet(app):
+    app(
+        "load",
+        "triples",
+        app.file("a.tsv", [(name, "Drug", "treats", "Gout", "Disease") for name in ("=Zorbatinib", "=Zorbatinibe")]),
+    )
+    app("align")
+    app("review", "export", "queue.xlsx", "--merges")
+    cell = openpyxl.load_workbook("queue.xlsx").active["B2"]
+    assert (cell.value[0], cell.data_type) == ("=", "s")
+
+
+def test_a_terminology_merges_only_while_it_is_loaded(loaded):
+    before = loaded.picture()
+    loaded("load", "terminology", loaded.file("own.tsv", [("Zorbatinib", "=SUM(A1)")], header=("name", "synonym")))
+    assert names_with(loaded, "Zorbatinib") == [["=SUM(A1)", "Zorbatinib"]]
+    loaded("unload", "own")
+    assert loaded.picture() == before
+
+
+def test_an_unknown_name_gets_suggestions(loaded):
+    assert "Did you mean: Metformin" in loaded.refuses("why", "Metformine")

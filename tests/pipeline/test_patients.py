@@ -1,0 +1,35 @@
+HEADER = ("patient", "date", "kind", "name", "value", "unit")
+MONDAY = [
+    ("p1", "2021-03-05", "test", "HbA1c", "<5.7", "%"),
+    ("p1", "2021-03-05", "drug", "Metformin", "", ""),
+    ("p1", "2021-03-05", "drug", "Metformin", "", ""),
+]
+TUESDAY = [
+    MONDAY[0],
+    ("p1", "2020-01-01", "diagnosis", "Gout", "", ""),
+    ("p2", "2021-04-01", "drug", "Metformin", "", ""),
+]
+TIMELINE = """MATCH (:Patient {id: 'p1'})-[r:TESTED|TOOK|DIAGNOSED]->()
+RETURN type(r) AS kind, r.order AS order, r.value AS value, toString(date(r.time)) AS day ORDER BY order, kind"""
+
+
+def test_a_nightly_file_appends_in_order_and_keeps_repeats(app):
+    app("load", "emr", app.file("monday.tsv", MONDAY, HEADER))
+    assert app("load", "emr", app.file("tuesday.tsv", TUESDAY, HEADER))["added"] == 2
+    assert app("load", "emr", "monday.tsv")["added"] == 0
+    assert [tuple(row.values()) for row in app.rows(TIMELINE)] == [
+        ("DIAGNOSED", 1, None, "2020-01-01"),
+        ("TESTED", 2, "<5.7", "2021-03-05"),
+        ("TOOK", 2, None, "2021-03-05"),
+        ("TOOK", 2, None, "2021-03-05"),
+    ]
+
+
+def test_one_id_in_two_sources_is_two_people(app):
+    for source in ("north", "south"):
+        app("load", "emr", app.file("events.tsv", MONDAY, HEADER), "--source", source)
+    assert "--source" in app.refuses("forget", "p1")
+    app("forget", "p1", "--source", "north")
+    assert app.value("MATCH (p:Patient) RETURN collect(p.source)") == ["south"]
+    app("unload", "south")
+    assert app.value("MATCH (p:Patient) RETURN count(p)") == 0

@@ -1,0 +1,122 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager
+from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pipeline.nightly.cron import Cron
+from pipeline.nightly.journal import now, read_note, write_note
+from pipeline.nightly.scheduler import Scheduler
+from pipeline.settings import ScheduleSettings
+
+YEARLY = "0 0 29 2 *"
+
+
+def firings(cron, moment, count):
+    return [(moment := cron.after(moment)).astimezone(cron.zone) for _ in range(count)]
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+@pytest.mark.parametrize(
+    ("expression", "days"),
+    [("0 2 * * 0", [3, 10]), ("0 2 * * 7", [3, 10]), ("0 2 5 * MON", [4, 5, 11]), ("@daily", [2, 3])],
+)
+def test_expressions_mean_what_they_mean_to_cron(expression, days):
+    found = firings(Cron(expression, "UTC"), datetime(2027, 1, 1, 12, tzinfo=UTC), len(days))
+    assert [moment.day for moment in found] == days
+
+
+@given(
+    st.sampled_from(["America/New_York", "Europe/London", "Australia/Sydney", "Asia/Shanghai"]),
+    st.integers(0, 3),
+    st.sampled_from([0, 30]),
+)
+def test_clock_changes_neither_skip_nor_double_a_night(zone, hour, minute):
+    cron = Cron(f"{minute} {hour} * * *", zone)
+    nights = [moment.date() for moment in firings(cron, datetime(2026, 12, 31, 12, tzinfo=cron.zone), 365)]
+    assert nights == [date(2027, 1, 1) + timedelta(days) for days in range(365)]
+
+
+@contextmanager
+def serving(home, statuses, run_now=False, **settings):
+    """A scheduler whose runs leave a mark each, and exit with the given statuses and then 0."""
+    marks = home / "marks"
+    marks.touch()
+    script = f"f = open({str(marks)!r}, 'a'); n = f.tell(); f.write('x'); f.close(); exit(({statuses} + [0] * 99)[n])"
+    scheduler = Scheduler(home, ScheduleSettings(retry_minutes=0.001, **settings), [sys.executable, "-c", script])
+    thread = threading.Thread(target=scheduler.serve, args=(run_now,))
+    thread.start()
+    try:
+        yield lambda: len(marks.read_text())
+    finally:
+        scheduler.stopping.set()
+        thread.join()
+
+
+@pytest.mark.parametrize(("statuses", "tries"), [([], 1), ([1, 1], 3), ([2], 1), ([1] * 9, 4)])
+def test_missed_nights_are_made_up_once_and_retried_where_that_can_help(tmp_path, statuses, tries):
+    long_ago = (now() - timedelta(days=5000)).isoformat()
+    write_note(tmp_path, "schedule", served=long_ago)
+    with serving(tmp_path, statuses, cron=YEARLY) as runs:
+        wait_for(lambda: read_note(tmp_path, "schedule")["served"] != long_ago)
+    with serving(tmp_path, statuses, cron=YEARLY):
+        time.sleep(0.5)
+    assert runs() == tries
+
+
+def test_a_failed_night_does_not_stop_the_next(tmp_path):
+    with serving(tmp_path, [2], cron="* * * * * *") as runs:
+        wait_for(lambda: runs() >= 2)
+    assert runs() >= 2
+
+
+def test_the_command_records_a_failure_logs_json_and_stops_on_sigterm(app):
+    Path("mellitus.toml").write_text('[[sources]]\nkind = "tcm"\npath = "absent.csv"\n')
+    command = [sys.executable, "-m", "pipeline", "schedule", "--now", "--cron", YEARLY]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as scheduler:
+        try:
+            wait_for(lambda: read_note(app.workspace.home, "last_run").get("outcome") == "failed")
+            assert "already running" in app.refuses("schedule")
+        finally:
+            scheduler.send_signal(signal.SIGTERM)
+        lines = scheduler.communicate()[1]
+    assert scheduler.returncode == 0
+    assert json.loads(lines.splitlines()[-1])["message"] == "Stopped"
+    assert os.environ["NEO4J_PASSWORD"] not in lines
+    status = app.run("status")
+    assert (status.status, "absent.csv" in status.stdout) == (1, True)
+
+
+def test_run_does_only_what_is_needed_and_status_sees_a_late_one(app):
+    rows = [(f"Drug {i}", "Drug", "treats", f"Disease {(i + j) % 20}", "Disease") for i in range(40) for j in range(5)]
+    app.file("facts.tsv", rows)
+    app("init")
+    text = Path("mellitus.toml").read_text("utf-8").replace('# model = "ranker"', 'model = "frequency"')
+    Path("mellitus.toml").write_text(text + '[[sources]]\nkind = "triples"\npath = "facts.tsv"\n', "utf-8")
+    first, picture = app("run"), app.picture()
+    assert first["loaded"] == ["facts"]
+    assert app("run") == {"changed": False, "run": first["run"]}
+    assert app.picture() == picture
+    app.file("facts.tsv", rows[1:])
+    assert app("run")["run"] != first["run"]
+    assert app("status")["healthy"]
+
+    app.rows("MATCH (run:Run) SET run.finished = run.finished - duration('P2D')")
+    write_note(app.workspace.home, "last_run", outcome="done", succeeded=(now() - timedelta(days=2)).isoformat())
+    late = app.run("status")
+    assert (late.status, "overdue" in late.stdout) == (1, True)
