@@ -80,7 +80,8 @@ class Predictor:
 
     def entity_vectors(self) -> Floats:
         """[entity, dimension], in the order of the knowledge's entities."""
-        return self._embedding.entity_vectors()[self._ids.get_indexer(pd.Index(self._knowledge.entities["id"]))]
+        rows = self._ids.get_indexer(pd.Index(self._knowledge.entities["id"]))
+        return np.asarray(self._embedding.entity_vectors()[rows])
 
     @cached_property
     def _features(self) -> Features:

@@ -89,7 +89,7 @@ class Features:
 
     def _prior(self, heads: Ints, relations: Ints, spreads: list[Spread], fit: Floats) -> Floats:
         """[query, entity]: a mixture of the spreads, which needs no training."""
-        prior = self.popular[relations]
+        prior: Floats = self.popular[relations]
         for start, onward, rows, vote, full_at in spreads:
             if vote:
                 factors = vote / ((start @ onward.row_sums)[rows] + full_at)

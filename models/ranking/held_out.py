@@ -90,7 +90,8 @@ def split_facts(vocabulary: Vocabulary, seed: int, earlier: Ledger | None) -> Sp
 
 def lots(vocabulary: Vocabulary, triples: Ints, seed: int) -> Ints:
     """A random number for each fact, which depends on nothing but its ids and the seed."""
-    return pd.util.hash_pandas_object(vocabulary.decode(triples), index=False, hash_key=f"{seed:016}").to_numpy()
+    hashes = pd.util.hash_pandas_object(vocabulary.decode(triples), index=False, hash_key=f"{seed:016}")
+    return np.asarray(hashes // 2, np.int64)
 
 
 def _found_again(facts: pd.DataFrame, shared: pd.DataFrame, vocabulary: Vocabulary) -> tuple[Ints, Ints]:

@@ -1,7 +1,7 @@
 """Sparse products whose full result is too large to keep. Matrices arrive as (row starts, columns, values)."""
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 Ints = NDArray[np.int64]
-Floats = NDArray[np.float32]
+SmallInts = NDArray[np.int32]
+Floats = NDArray[np.floating[Any]]
 Flags = NDArray[np.bool_]
-Parts = tuple[NDArray[np.int32], NDArray[np.uint32], Floats]
+Parts = tuple[SmallInts, NDArray[np.uint32], Floats]
 Function = TypeVar("Function", bound=Callable[..., object])
 LEAST = np.float32(1e-35)
 
@@ -69,7 +70,7 @@ def largest_of_product(left: csr_array, right: csr_array, own: Ints, keep: int) 
 
 @compiled
 def _largest_of_product(
-    left: Parts, right: Parts, own: Ints, sums: Floats, touched: Ints, columns: Ints, values: Floats
+    left: Parts, right: Parts, own: Ints, sums: Floats, touched: NDArray[np.uint32], columns: SmallInts, values: Floats
 ) -> None:
     last = values.shape[1] - 1
     for row in range(len(own)):
@@ -133,7 +134,7 @@ def _largest_columns(scores: Floats, all_columns: Ints, heaps: Floats) -> None:
 
 
 @compiled
-def product_at(left: Parts, right: Parts, rows: Ints, candidates: Ints, slots: Ints, out: Floats) -> None:
+def product_at(left: Parts, right: Parts, rows: Ints, candidates: Ints, slots: SmallInts, out: Floats) -> None:
     """Write the sum and the largest of the terms of (left @ right)[row, candidate] to out[0] and out[1].
 
     `rows` is sorted, so that queries which share a row share its product. `slots` is scratch, zero on entry and exit.

@@ -81,7 +81,7 @@ class Links:
 
     def counts(self, entities: Ints, relations: Ints) -> Floats:
         """How many answers each query has."""
-        return self.answer_counts[self.query_at[relations, entities]]
+        return np.take(self.answer_counts, self.query_at[relations, entities])
 
     def holds(self, triples: Ints) -> Flags:
         keys = self.universe.keys(triples)

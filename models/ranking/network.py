@@ -98,7 +98,7 @@ def fit_network(inputs: Inputs, answers: Tensor, relations: int, kinds: int, see
     network.scale_features.fit(inputs.features[sample].flatten(0, 1))
     network.scale_context.fit(inputs.context[sample])
     epochs = max(EPOCHS, math.ceil(FEWEST_STEPS * BATCH / max(len(answers), BATCH)))
-    batches = [batch for _ in range(epochs) for batch in torch.randperm(len(answers)).split(BATCH)]
+    batches = [batch for _ in range(epochs) for batch in torch.split(torch.randperm(len(answers)), BATCH)]
     weights: list[Tensor] = list(network.parameters())
     means, squares = ([torch.zeros_like(each) for each in weights] for _ in range(2))
     steps = [torch.zeros(()) for _ in weights]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from models.ranking.kernels import Floats, Ints, compiled, matrix_of, spans
+from models.ranking.kernels import Floats, Ints, SmallInts, compiled, matrix_of, spans
 from models.ranking.links import Links
 
 LONGEST = 6
@@ -24,9 +24,9 @@ class Paths(NamedTuple):
 
     starts: Ints  # where each entity's paths begin, and the last one's end
     shapes: Ints
-    ends: Ints
+    ends: SmallInts
     chances: Floats
-    parents: Ints  # the same path without its last step
+    parents: SmallInts  # the same path without its last step
 
 
 class Rules:
@@ -103,7 +103,8 @@ class Rules:
         _walk(
             *self._graph, self.base, self.base ** (self.longest - 1), entities, starts, shapes, ends, chances, parents
         )
-        return Paths(starts, *(part[: starts[-1]] for part in (shapes, ends, chances, parents)))
+        used = slice(starts[-1])
+        return Paths(starts, shapes[used], ends[used], chances[used], parents[used])
 
 
 def _without_echoes(links: Links) -> tuple[Ints, Ints, Ints, Ints]:
@@ -129,9 +130,9 @@ def _walk(
     entities: Ints,
     starts: Ints,
     shapes: Ints,
-    ends: Ints,
+    ends: SmallInts,
     chances: Floats,
-    parents: Ints,
+    parents: SmallInts,
 ) -> None:
     """List each entity's paths breadth first, beginning with the empty one. None visits an entity twice."""
     count = 0

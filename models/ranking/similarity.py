@@ -18,7 +18,7 @@ STEM = 5
 
 def tokens(name: str) -> set[str]:
     """Chinese gives its characters and their pairs; other words give themselves and their two ends."""
-    found = set()
+    found: set[str] = set()
     for word in WORDS.findall(unicodedata.normalize("NFKC", name).casefold()):
         if "\u3400" <= word[0] <= "\u9fff":
             found.update(word, (word[start : start + 2] for start in range(len(word) - 1)))

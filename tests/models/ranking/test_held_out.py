@@ -20,6 +20,11 @@ def test_each_held_out_part_is_a_twentieth(knowledge_of, facts):
     assert np.bincount(list(parts.values()))[[VALIDATION, TEST]].tolist() == [round(len(facts) / 20)] * 2
 
 
+def test_the_seed_decides_the_split(knowledge_of, facts):
+    first, other = (split_facts(Vocabulary(knowledge_of(facts)), seed, None).parts for seed in (0, 1))
+    assert ((first == TEST) & (other == TEST)).sum() < (first == TEST).sum() / 2
+
+
 def test_a_symmetric_fact_stated_both_ways_is_one_fact(knowledge_of, facts):
     mirrors = [fact[::-1] for fact in facts if fact[1] == "INTERACTS_WITH"]
     assert parts_by_fact(knowledge_of(facts + mirrors))[0] == parts_by_fact(knowledge_of(facts))[0]
