@@ -23,9 +23,13 @@ class Unreachable(MellitusError):
 class TransactionTooLarge(MellitusError):
     """The server has too little memory for one transaction."""
 
+    parallel_writes: int
+
 
 class Writer(Protocol):
     """A database, where each write commits by itself, or one transaction."""
+
+    parallel_writes: int
 
     def read(self, query: str, /, **parameters: Any) -> list[Row]: ...
 
@@ -41,6 +45,8 @@ class Address:
 
 
 class Transaction:
+    parallel_writes = 1
+
     def __init__(self, transaction: "neo4j.ManagedTransaction | neo4j.Transaction") -> None:
         self._transaction = transaction
 
@@ -60,6 +66,8 @@ class Transaction:
 
 
 class Database:
+    parallel_writes = 2
+
     def __init__(self, address: Address) -> None:
         self.address = address
         # The write lock sets this, to check at the start of each transaction that it is still held.

@@ -1,6 +1,5 @@
 """The nodes and relationships that Neo4j should hold."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -72,10 +71,8 @@ class Sections:
             name: pa.array(table[name].astype(object), kind, from_pandas=True)
             for name, kind in PREDICTED_PROPERTIES.items()
         }
-        types, identity = ["PREDICTED"] * len(table), {"relation": properties["relation"]}
-        return self._edges(
-            "predictions", "()-[r:PREDICTED]->()", table["head"], types, table["tail"], properties, identity
-        )
+        types = ["PREDICTED"] * len(table)
+        return self._edges("predictions", "()-[r:PREDICTED]->()", table["head"], types, table["tail"], properties)
 
     def _concepts(self) -> Nodes:
         layer = self.graph.layer
@@ -109,7 +106,7 @@ class Sections:
         heads, types, tails, names, chinese = map(_text, zip(*rows, strict=True))
         pattern, starts, ends = "(:Concept)-[r:SUBCLASS_OF|RELATES]->()", *map(self._concept_rows, (heads, tails))
         properties = {"relation": names, "relation_zh": chinese}
-        return self._edges("the concept layer", pattern, starts, types, ends, properties, {"relation": names})
+        return self._edges("the concept layer", pattern, starts, types, ends, properties)
 
     def _instances(self) -> Edges:
         types = self.graph.entities["types"].combine_chunks()
@@ -119,35 +116,22 @@ class Sections:
     def _event_edges(self) -> Edges:
         events = self._events
         properties = _blanks_as_nulls(events[["time", "order", "value", "unit", "number", "name", "code", "system"]])
-        # True repeats are told apart by their count.
-        occasion = row_hashes({"patient": self._event_starts, **_blanks_as_nulls(events[["term", "time", "visit"]])})
-        identity = {"occasion": occasion, "repeat": pd.Series(occasion).groupby(occasion).cumcount().to_numpy()}
         pattern = f"()-[r:{'|'.join(EVENT_KINDS)}]->()"
-        return self._edges(
-            "events", pattern, self._event_starts, events["kind"], self._event_ends, properties, identity
-        )
+        return self._edges("events", pattern, self._event_starts, events["kind"], self._event_ends, properties)
 
-    def _edges(
-        self,
-        name: str,
-        pattern: str,
-        starts: Any,
-        types: Any,
-        ends: Any,
-        properties: Mapping[str, Any],
-        identity: Mapping[str, Any] | None = None,
-    ) -> Edges:
-        """`identity` tells apart the relationships of one type between the same two nodes."""
+    def _edges(self, name: str, pattern: str, starts: Any, types: Any, ends: Any, properties: dict[str, Any]) -> Edges:
         starts, types, ends = np.asarray(starts, np.intp), _text(types), np.asarray(ends, np.intp)
-        joins = {"start": self._node_hashes[starts], "type": types, "end": self._node_hashes[ends]}
-        keys = row_hashes({**joins, **(identity or {})})
-        digests = row_hashes({"key": keys, **properties})
-        return Edges(name, pd.Index(keys), digests, pa.table(dict(properties)), pattern, starts, types, ends)
+        content = row_hashes(
+            {"start": self._node_hashes[starts], "type": types, "end": self._node_hashes[ends], **properties}
+        )
+        # True repeats, such as two doses at once, are told apart by their count.
+        digests = content + pd.Series(content).groupby(content, sort=False).cumcount().to_numpy()
+        return Edges(name, digests, pa.table(properties), pattern, starts, types, ends)
 
 
 def _nodes(label: str, keys: pd.Index, properties: pa.Table) -> Nodes:
     columns = dict(zip(properties.column_names, properties.columns, strict=True))
-    return Nodes(label, keys, row_hashes({"key": _text(keys), **columns}), properties)
+    return Nodes(label, row_hashes({"key": _text(keys), **columns}), properties, keys)
 
 
 def _text(values: Any) -> Any:

@@ -36,10 +36,10 @@ def write_graph(
         if predictions.digest not in trusted:
             predictions.write(transaction, node_ids)
         if with_predictions:
-            with_predictions(transaction, len(predictions.keys))
+            with_predictions(transaction, len(predictions.digests))
 
     database.atomically(replace_predictions)
     for nodes, (_, unwanted) in zip(sections.nodes, written, strict=True):
         nodes.remove(database, unwanted)
     mark_current(database, [section.digest for section in (*edges, predictions)])
-    return len(predictions.keys)
+    return len(predictions.digests)

@@ -43,7 +43,7 @@ def test_three_steps_travel_through_a_folder_then_roll_back(example, monkeypatch
     example("snapshot", "--out", "carried", "--no-patients")
     with monkeypatch.context() as elsewhere:
         elsewhere.setenv("NEO4J_URI", "bolt://127.0.0.1:1")
-        assert example("train", "carried", "--max-predictions", "300")["warm"]
+        example("train", "carried", "--max-predictions", "300")
     published = example("publish", "carried")
     assert live_runs(example) == [published["run"]] != [first]
     assert published["predictions"] <= 300

@@ -1,0 +1,65 @@
+# Neo4j and the nightly schedule. docs/operations.md says how to use this.
+name: mellitus
+
+x-scheduler: &scheduler
+  build:
+    context: .
+    args:
+      TORCH_INDEX_URL: ${TORCH_INDEX_URL:-}
+  image: mellitus:local
+  init: true
+  restart: unless-stopped
+  stop_grace_period: 30s
+  depends_on:
+    neo4j:
+      condition: service_healthy
+  environment:
+    NEO4J_URI: bolt://neo4j:7687
+    NEO4J_USERNAME: neo4j
+    NEO4J_PASSWORD: ${NEO4J_PASSWORD:?Set NEO4J_PASSWORD, to at least 8 characters}
+  volumes:
+    - workspace:/workspace
+    # The folder of mellitus.toml and the files that it names.
+    - ${MELLITUS_PROJECT:-./data}:/project:ro
+
+services:
+  neo4j:
+    image: neo4j:5.26-community
+    restart: unless-stopped
+    environment:
+      NEO4J_AUTH: neo4j/${NEO4J_PASSWORD:?Set NEO4J_PASSWORD, to at least 8 characters}
+      NEO4J_server_memory_heap_max__size: 3g
+      NEO4J_server_memory_pagecache_size: 1g
+      NEO4J_dbms_usage__report_enabled: "false"
+      NEO4J_client_allow__telemetry: "false"
+      NEO4J_dbms_security_allow__csv__import__from__file__urls: "false"
+    ports:
+      - 127.0.0.1:7474:7474
+      - 127.0.0.1:7687:7687
+    volumes:
+      - graph:/data
+    healthcheck:
+      test: ["CMD-SHELL", 'NEO4J_USERNAME=neo4j NEO4J_PASSWORD="$${NEO4J_AUTH#*/}" cypher-shell "RETURN 1"']
+      interval: 30s
+      timeout: 20s
+      retries: 5
+      start_period: 2m
+
+  scheduler:
+    <<: *scheduler
+
+  # In place of `scheduler`: docker compose up -d scheduler-gpu
+  scheduler-gpu:
+    <<: *scheduler
+    profiles: [gpu]
+    deploy:
+      resources:
+        reservations:
+          devices:
+            - driver: nvidia
+              count: 1
+              capabilities: [gpu]
+
+volumes:
+  graph:
+  workspace:
