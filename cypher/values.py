@@ -6,7 +6,7 @@ from typing import Any
 
 from cypher.driver import neo4j
 
-BOOKKEEPING = frozenset({"mellitus", "mellitus_key", "mellitus_digest"})
+BOOKKEEPING = frozenset({"mellitus_key", "mellitus_digest"})
 
 
 def plain(value: Any) -> Any:

@@ -14,9 +14,8 @@ from support.progress import log
 
 
 def align(truth: Truth) -> dict[str, Any]:
-    from etl.alignment.queue import propose
-
     from etl.alignment.merges import Merges
+    from etl.alignment.queue import propose
 
     seen = Statements(truth).terms["term"].drop_duplicates().sort_values()
     log.info("Aligning %d names", len(seen))

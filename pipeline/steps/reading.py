@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cypher.concepts import built_in_layer
+from cypher.concepts import ConceptLayer, built_in_layer
 from etl.emr.options import EmrOptions
 from etl.sources.diakg import read_diakg
 from etl.sources.options import TripleOptions
 from etl.sources.sdkg import read_sdkg
+from etl.sources.source import Source
 from etl.sources.triples import read_triples
 from pipeline.derive.columns import row_hashes
 from pipeline.settings import SourceSettings
@@ -33,6 +34,19 @@ class Reading:
     additions: dict[str, Any] = field(default_factory=dict)
 
 
+def _read_triples(source: SourceSettings, layer: ConceptLayer) -> Source:
+    defaults = {"tradition": "tcm" if source.kind == "tcm" else None, "concepts": source.concepts}
+    return read_triples(source.path, layer, TripleOptions.model_validate(defaults | source.options))
+
+
+READERS: dict[str, Callable[[SourceSettings, ConceptLayer], Source]] = {
+    "diakg": lambda source, layer: read_diakg(source.path, layer),
+    "sdkg": lambda source, layer: read_sdkg(source.path, layer, source.names),
+    "tcm": _read_triples,
+    "triples": _read_triples,
+}
+
+
 def read_source(source: SourceSettings, force: bool) -> Reading:
     if source.kind == "emr":
         return _read_patients(source)
@@ -40,14 +54,7 @@ def read_source(source: SourceSettings, force: bool) -> Reading:
 
 
 def _read_knowledge(source: SourceSettings, force: bool) -> Reading:
-    layer = built_in_layer()
-    defaults = {"tradition": "tcm" if source.kind == "tcm" else None, "concepts": source.concepts}
-    if source.kind == "diakg":
-        said = read_diakg(source.path, layer)
-    elif source.kind == "sdkg":
-        said = read_sdkg(source.path, layer, source.names)
-    else:
-        said = read_triples(source.path, layer, TripleOptions.model_validate(defaults | source.options))
+    said = READERS[source.kind](source, built_in_layer())
 
     def stage(truth: Truth, name: str) -> Report:
         is_reload = f"source/{name}/facts" in truth

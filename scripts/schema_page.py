@@ -1,0 +1,71 @@
+"""Print docs/schema.md from the concept layer: python -m scripts.schema_page > docs/schema.md"""
+
+from cypher.concepts import built_in_layer
+
+OPENING = """\
+# Schema
+
+<!-- Generated from cypher/concepts.toml: python -m scripts.schema_page > docs/schema.md -->
+
+## Nodes
+
+| Node | Properties |
+|---|---|
+| `(:Entity)`, and a label for each type | `id`; `name`, that of its most used term; `names`, every spelling as given; `types`; `sources`; `terms`; `merged_because`; `search` |
+| `(:Concept)` | `name`, `name_zh`, `tradition` (`western`, `tcm` or `shared`), `tier` |
+| `(:Patient)` | `id`, `source`, `sex`, `birth_year`, `age_band` |
+| `(:Run)` | `id`, `status`, `reason`, `started`, `finished`, `snapshot`, `model`, `predictions`; `settings` and `metrics` as JSON text |
+
+A *term* is one name in one family of types, such as `condition:低血糖`, or one code, such as `sdkg:drug-00321`. An entity
+is one or more merged terms, and its `id` is the first of them. So 低血糖 is one entity with the labels `Disease` and
+`AdverseEvent`, while 胰岛素 the drug and 胰岛素 the test are two. An `id` changes only when the entity's terms do.
+
+`Entity.id`, `Entity.name` and `Patient.id` are indexed. To find an entity by any name, use the text index on `search`,
+which holds each name in lower case between line breaks:
+
+```cypher
+MATCH (e:Entity) WHERE e.search CONTAINS '\\n二甲双胍\\n' RETURN e.id, e.names
+```
+
+## Relationships
+
+| Relationship | Properties |
+|---|---|
+| `(:Entity)-[:TREATS, ...]->(:Entity)`, one for each triple | `sources`; `provenance`, a line for each statement: `source \\| file and row \\| the source's word \\| its sentence` |
+| `(:Entity)-[:INSTANCE_OF]->(:Concept)` | |
+| `(:Concept)-[:SUBCLASS_OF]->(:Concept)` | |
+| `(:Concept)-[:RELATES]->(:Concept)`, between types | `relation`, `relation_zh` |
+| `(:Patient)-[:TESTED\\|TOOK\\|DIAGNOSED]->(:Entity)` | `time`, `order`, `value` and `unit` as given, `number` in a shared unit, `name`, `code`, `system` |
+| `(:Entity\\|Patient)-[:PREDICTED]->(:Entity)` | `relation`, `score`, `rank`, `novel`, `evidence`, `model`, `run`, `since`; `horizon` for a patient |
+
+A statement between two names that have been merged is left out until the merge is undone. Two sources are built in:
+`review` for accepted predictions, and `glossary` for `CORRESPONDS_TO` between TCM and Western conditions.
+
+The labels `MellitusStore`, `MellitusTable` and `Retired`, and properties that begin with `mellitus_`, are
+[bookkeeping](operations.md#what-is-stored).
+"""
+
+
+def page() -> str:
+    layer = built_in_layer()
+    lines = [OPENING, "## Types\n", "Only types of one family merge by themselves.\n"]
+    lines += ["| Layer | Group | Type | 中文 | Tradition | Family | Sources' words |", "|---" * 7 + "|"]
+    for name in layer.types:
+        concept, (*_, group, top) = layer.concepts[name], layer.lineage(name)
+        cells = (top, group, f"`{name}`", concept.zh, concept.tradition, layer.family(name), ", ".join(concept.aliases))
+        lines.append(f"| {' | '.join(cells)} |")
+    lines.append("\n## Relations\n")
+    lines.append("Domain and range bound what is predicted; a fact loads even if it lies outside them.")
+    lines.append("A group stands for all its types. A word marked ← runs from tail to head.\n")
+    lines += ["| Type | 中文 | Domain | Range | Sources' words |", "|---" * 5 + "|"]
+    for name, relation in layer.relations.items():
+        words = ", ".join([*relation.aliases, *(f"←{word}" for word in relation.reversed)])
+        title = f"`{name}`" + (" (symmetric)" if relation.symmetric else "")
+        lines.append(
+            f"| {' | '.join((title, relation.zh, ', '.join(relation.domain), ', '.join(relation.range), words))} |"
+        )
+    return "\n".join(lines) + "\n"
+
+
+if __name__ == "__main__":
+    print(page(), end="")
