@@ -22,7 +22,8 @@ def top_predictions(graph: MergedGraph, knowledge: Knowledge, run_id: str) -> di
     found = found[found["head"].isin(entities.index) & found["tail"].isin(entities.index)]
     parts = [found.head(BEST), found[found["novel"]].head(BEST_NOVEL), found.groupby("relation").head(BEST_OF_RELATION)]
     shown = found[found.index.isin(pd.concat(parts).index)]
-    reader, cards = EvidenceReader(knowledge), []
+    reader = EvidenceReader(knowledge)
+    cards: list[dict[Any, Any]] = []
     for row in shown.to_dict("records"):
         head, tail = entities.loc[row["head"]], entities.loc[row["tail"]]
         relation = graph.layer.relations[row["relation"]]

@@ -125,7 +125,7 @@ def test_each_file_runs_as_it_is_and_starts_from_an_index(app):
         assert set(example) == {one.name for one in query.parameters} == set(re.findall(r"\$(\w+)", query.text))
         # Neo4j Browser sends the numbers of such a map as floats.
         values = {key: float(value) if isinstance(value, int) else value for key, value in example.items()}
-        values |= {"patient": "007", "min_score": 0.1}
+        values |= {"patient": "007", "to": "消渴"}
         assert read_only(app.database, query.text, values).rows, name
         with app.database.session() as session:
             plan = session.run(f"EXPLAIN {query.text}", values).consume().plan

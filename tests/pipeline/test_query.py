@@ -42,7 +42,7 @@ def test_only_reads(app):
 
 
 def test_every_kind_of_value_is_json(app):
-    app.rows("CREATE (:Mine {data: $data})-[:KNOWS {mellitus: [1, 2], at: date('2020-01-02')}]->()", data=b"\xff")
+    app.rows("CREATE (:Mine {data: $data})-[:KNOWS {mellitus_digest: 1, at: date('2020-01-02')}]->()", data=b"\xff")
     cypher = """MATCH path = (a:Mine)-[r]->(b) RETURN a, r, b, path, [0.0 / 0, 1.0 / 0] AS odd,
         {t: datetime('2020-01-02T03:04:05Z'), d: duration('P1DT2H'), p: point({x: 1, y: 2})} AS nested"""
     (row,) = json.loads(app.run("query", cypher, "--json").stdout, parse_constant=pytest.fail)

@@ -29,9 +29,11 @@ def opened(chromium, app):
 
 
 def test_the_example(chromium, example):
-    # Names that only the graph of today has: one for a source, and one for an entity that has predictions.
-    example("load", "triples", example.file("more.tsv", [("二甲双胍", "Drug", "TREATS", MARKUP, "Disease")]))
-    example("merge", MARKUP, "2型糖尿病")
+    # The most used name is the one shown, so this renames the head of the best prediction.
+    best = example.value("MATCH (a:Entity)-[p:PREDICTED]->() RETURN a ORDER BY p.score DESC LIMIT 1")
+    facts = [(MARKUP, best["types"][0], "ASSOCIATED_WITH", f"gene {number}", "Gene") for number in range(100)]
+    example("load", "triples", example.file("more.tsv", facts))
+    example("merge", MARKUP, best["id"])
     metrics = example("runs")[0]["metrics"]
     with opened(chromium, example) as page:
         assert f"{example.value('RETURN COUNT { (:Entity) }'):,}" in page.inner_text("header")
@@ -49,7 +51,7 @@ def test_the_example(chromium, example):
         assert set(cards.locator("em").all_inner_texts()) == {"has the ingredient"}
         page.select_option("#relation", "")
         page.fill("#search", "<SCRIPT>")
-        assert cards.count() > 0
+        assert MARKUP in cards.first.inner_text() and "<script>" in cards.first.locator("svg").text_content()
         page.fill("#score", "1")
         assert (cards.count(), page.inner_text("#matches")) == (0, "0 found")
         assert page.locator("script").count() == 1 and page.locator("img").count() == 0
