@@ -15,7 +15,7 @@ from models.embedding.recipes import recipe_for
 from models.embedding.trainer import train
 from models.evaluation import rank
 
-PEER_TRIPLES = {"ComplEx": 2048, "DistMult": 512, "TuckER": 512}
+PEER_TRIPLES = {"ComplEx": 2048, "DistMult": 512, "TuckER": 128}
 PEER_BATCHES = (32, 256)
 
 
@@ -26,7 +26,8 @@ def main() -> None:
         embedding = train(graph, recipe_for(model, "small", epochs=1), device=device)
         taken = seconds(partial(rank, embedding.score, graph, splits.test, splits.validation), 2)
         rows.append((f"Mellitus {model}, new pairs too", len(splits.test) / taken))
-    triples = factory(graph.triples, len(graph.entities), len(graph.relations))
+    # With inverse relations PyKEEN ranks heads as tails, like us, and several times faster than it does without.
+    triples = factory(graph.triples, len(graph.entities), len(graph.relations), inverse=True)
     known = [torch.tensor(part) for part in (graph.triples, splits.validation, splits.test)]
     evaluator = RankBasedEvaluator(metrics=["inverse_harmonic_mean_rank"], add_defaults=False)
     for name, count in PEER_TRIPLES.items():

@@ -20,8 +20,10 @@ def diabetes_and_device(description: str | None) -> tuple[Splits, str]:
     return read_splits(arguments.data / "sdkg" / "diabetes", seed=0), choose_device(arguments.device)
 
 
-def factory(triples: Ids, entities: int, relations: int) -> CoreTriplesFactory:
-    return CoreTriplesFactory(torch.tensor(triples), num_entities=entities, num_relations=relations)
+def factory(triples: Ids, entities: int, relations: int, inverse: bool = False) -> CoreTriplesFactory:
+    return CoreTriplesFactory(
+        torch.tensor(triples), num_entities=entities, num_relations=relations, create_inverse_triples=inverse
+    )
 
 
 def pykeen_model(name: str, triples: CoreTriplesFactory, device: str) -> Model:

@@ -51,7 +51,7 @@ RECIPES = {
         TRANSE,
         replace(TRANSE, model="transh"),
         replace(TRANSE, model="transr", dimension=48, output_dropout=0.45, learning_rate=0.007),
-        replace(COMPLEX, model="distmult", n3=0.025),
+        replace(COMPLEX, model="distmult", n3=0.03),
         COMPLEX,
         replace(COMPLEX, model="simple", n3=0.02),
         Recipe("rotate", relation_scale=1.0, output_dropout=0.7, learning_rate=0.015),
