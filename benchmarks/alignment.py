@@ -163,7 +163,7 @@ def dbp15k(data: Path) -> Iterator[Row]:
 def scale(data: Path) -> Iterator[Row]:
     """Each size runs in a new process, so that its caches are cold and the peak memory is its own."""
     real = real_sources(data)[0].query("type in ['Disease', 'Phenotype', 'Symptom']")["name"].tolist()
-    for count in (50_000, 200_000):
+    for count in (20_000, 200_000):
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
             yield process.submit(time_invented_names, real, count).result()
 

@@ -15,10 +15,11 @@ HEADER = (
     "subject_id", "subject_label", "predicate_id", "predicate_modifier", "object_id", "object_label",
     "mapping_justification", "author_label", "mapping_date", "comment",
 )  # fmt: skip
+# SSSOM wants web addresses. The terms of a workspace have none, so these are in a reserved domain.
 METADATA = """\
 #curie_map:
-#  mellitus: "urn:mellitus:term:"
-#mapping_set_id: "urn:mellitus:verdicts:{digest}"
+#  mellitus: https://mellitus.invalid/term/
+#mapping_set_id: https://mellitus.invalid/verdicts/{digest}
 #license: https://w3id.org/sssom/license/unspecified
 """
 FORMULA_START = re.compile(r"^(?=[=+\-@])")

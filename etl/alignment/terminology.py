@@ -32,6 +32,7 @@ HEADER_WORDS = re.compile(
     r"|source|target|preferred|\w{0,4}(?:名称|术语|同义词|别名|缩写)|中文名?|英文名?|标准名",
     re.IGNORECASE,
 )
+NAME_HEADER, SYNONYM_HEADER = "name|term|名称|术语|标准名", "synonyms?|alias(?:es)?|同义词|别名"
 PLACEHOLDERS = ["", "-", "—", "/", "?", "n/a", "#n/a", "null", "none", "nan", "无", "暂无"]
 
 
@@ -96,10 +97,14 @@ def _read_babelon(table: pd.DataFrame) -> pd.DataFrame:
 def _read_two_columns(grid: Grid) -> pd.DataFrame:
     body = grid.cells.loc[grid.first_full_row() :]
     body = body.loc[:, (body != "").any()]
+    if body.shape[1] > 2:
+        named = [body.columns[body.iloc[0].str.fullmatch(words, case=False)] for words in (NAME_HEADER, SYNONYM_HEADER)]
+        if all(len(columns) == 1 for columns in named):
+            body = body[named[0].append(named[1])]
     if body.shape[1] != 2:
         raise InputError(
             f"{grid.label} has {body.shape[1]} filled column(s), and no SSSOM or Babelon header. "
-            "Keep two columns: a name, and its synonyms with | between them."
+            "Keep two columns, or head them `name` and `synonyms`. Put | between the synonyms of one name."
         )
     if all(HEADER_WORDS.fullmatch(cell) for cell in body.iloc[0]):
         body = body.iloc[1:]

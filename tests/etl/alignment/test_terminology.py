@@ -80,6 +80,7 @@ def test_babelon(read):
     [
         ("spruce fever\t云杉热\nspruce fever\t云杉病\n", "utf-8"),
         ("名称,同义词\r\n云杉热,spruce fever\r\n云杉病,spruce fever\r\n桦热,无\r\n", "gbk"),
+        ("id,Synonyms,Name,source\n1,云杉热|云杉病,spruce fever,ward 3\n", "utf-8"),
         ("Our synonyms;\n\nname;synonyms\nspruce fever;云杉热| 云杉病\nelm fever;\n", "utf-8-sig"),
     ],
 )
