@@ -93,9 +93,8 @@ def complete(knowledge: Knowledge, settings: CompletionSettings, folder: Path, p
     predictions.to_parquet(folder / "predictions.parquet")
     split.ledger.save(folder)
     changed = inherited.changed if inherited else 0.0
-    Description(
-        learning_settings(settings), vocabulary.kinds, vocabulary.tags, weights.tolist(), changed, metrics
-    ).save(folder)
+    fitted = vocabulary.kinds, vocabulary.tags, weights.tolist()
+    Description(learning_settings(settings), *fitted, changed, metrics).save(folder)
     return metrics
 
 

@@ -90,7 +90,7 @@ class Rules:
             paths = self.paths(chunk)
             shapes.append(paths.shapes.copy())
             owners = np.repeat(np.arange(len(chunk)), np.diff(paths.starts))
-            spanned.append(cells[chunk].toarray()[owners, paths.ends] - 1)
+            spanned.append(cells[chunk][owners, paths.ends] - 1)
             if sum(map(len, shapes)) > MOST_MINED_PATHS:
                 break
         return np.concatenate(shapes), np.concatenate(spanned)
@@ -100,9 +100,8 @@ class Rules:
         starts = np.zeros(len(entities) + 1, np.int64)
         shapes, ends, parents = np.empty(room, np.int64), np.empty(room, np.int32), np.empty(room, np.int32)
         chances = np.empty(room, np.float32)
-        _walk(
-            *self._graph, self.base, self.base ** (self.longest - 1), entities, starts, shapes, ends, chances, parents
-        )
+        first_longest_shape = self.base ** (self.longest - 1)
+        _walk(*self._graph, self.base, first_longest_shape, entities, starts, shapes, ends, chances, parents)
         used = slice(starts[-1])
         return Paths(starts, shapes[used], ends[used], chances[used], parents[used])
 
@@ -110,9 +109,8 @@ class Rules:
 def _without_echoes(links: Links) -> tuple[Ints, Ints, Ints, Ints]:
     """The queries and answers to walk along. Facts stated in both directions give one step, not two alike."""
     count = links.universe.relation_count
-    echoes = (links.relations >= count) & links.holds(
-        np.column_stack([links.heads, links.relations % count, links.tails])
-    )
+    forward = np.column_stack([links.heads, links.relations % count, links.tails])
+    echoes = (links.relations >= count) & links.holds(forward)
     keys, first_answer = np.unique((links.heads * 2 * count + links.relations)[~echoes], return_index=True)
     heads, relations = np.divmod(keys, 2 * count)
     first_query = heads.searchsorted(np.arange(links.universe.entity_count + 1))

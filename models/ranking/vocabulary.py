@@ -51,9 +51,10 @@ class Vocabulary:
             for types, sources in zip(entities["types"], entities["sources"], strict=True)
         ]
         self.use_kinds(commonest_kinds(self._tags))
-        # What a fitted ranker takes for granted: it has features of names only if there were names.
+        # What a fitted ranker takes for granted. It has features of names only if there were names.
         named = ["named"] if any(any(map(tokens, names)) for names in self.universe.names) else []
         self.tags = sorted({tag for each in self._tags for tag in each}) + named
+        self.tags += [f"symmetric {relation}" for relation in self.relations.index[self.universe.symmetric]]
         self.triples = stated.with_triples(self.universe.canonical(stated.triples)).triples
         self._stated, self.types = stated, stated.types
 
