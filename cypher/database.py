@@ -23,8 +23,6 @@ class Unreachable(MellitusError):
 class TransactionTooLarge(MellitusError):
     """The server has too little memory for one transaction."""
 
-    parallel_writes: int
-
 
 class Writer(Protocol):
     """A database, where each write commits by itself, or one transaction."""
@@ -51,16 +49,7 @@ class Transaction:
         self._transaction = transaction
 
     def write(self, query: str, /, **parameters: Any) -> list[Row]:
-        try:
-            return [dict(record) for record in self._transaction.run(DIALECT + query, parameters)]
-        except neo4j.exceptions.TransientError as error:
-            # The driver would retry this in vain.
-            if "Memory" in (error.code or ""):
-                raise TransactionTooLarge(
-                    "Neo4j ran out of transaction memory. Raise `heap` under [server] in mellitus.toml and run "
-                    "`mellitus db stop` (on your own server, raise server.memory.heap.max_size)."
-                ) from None
-            raise
+        return [dict(record) for record in self._transaction.run(DIALECT + query, parameters)]
 
     read = write
 
@@ -115,7 +104,11 @@ class Database:
         def guarded(raw: "neo4j.ManagedTransaction") -> Outcome:
             transaction = Transaction(raw)
             self.before_write(transaction)
-            return work(transaction)
+            try:
+                return work(transaction)
+            except neo4j.exceptions.TransientError as error:
+                _check_memory(error)  # The driver would retry that in vain.
+                raise
 
         with self.explained(), self.session() as session:
             return session.execute_write(guarded)
@@ -134,9 +127,18 @@ class Database:
                 f"Neo4j is not answering at {self.address.uri}. Check that it is up, then run the command again."
             ) from None
         except errors.Neo4jError as error:
+            _check_memory(error)
             if error.code == "Neo.ClientError.Database.DatabaseNotFound":
                 raise InputError(f"{self.address.uri} has no such database. Check NEO4J_DATABASE.") from None
             # The server's own words may quote stored values, which may be a patient's.
             raise MellitusError(
                 f"Neo4j failed with {error.code}. Check its log and its free disk space, and that it is 5.26 or later."
             ) from error
+
+
+def _check_memory(error: "neo4j.exceptions.Neo4jError") -> None:
+    if "Memory" in (error.code or ""):
+        raise TransactionTooLarge(
+            "Neo4j ran out of transaction memory. Raise `heap` under [server] in mellitus.toml and run "
+            "`mellitus db stop` (on your own server, raise server.memory.heap.max_size)."
+        ) from None

@@ -5,6 +5,7 @@ connection. A host that vanishes without closing the connection stops beating, a
 """
 
 import os
+import random
 import secrets
 import socket
 import threading
@@ -29,17 +30,16 @@ STORE = "MATCH (store:MellitusStore {mellitus_key: 'store'})"
 
 @contextmanager
 def write_lock(database: Database, wait_seconds: float) -> Iterator[None]:
-    holder = f"process {os.getpid()} on {socket.gethostname()}"
     token = secrets.token_hex(8)
+    holder = f"process {os.getpid()} on {socket.gethostname()}, {token}"
 
     def still_held(transaction: Transaction) -> None:
         if not transaction.read(f"{STORE} WHERE store.writer = $token RETURN 1", token=token):
             raise MellitusError("Another writer took over the graph while this one was silent. Run the command again.")
 
-    _wait_for_turn(database, wait_seconds)
     with database.explained(), _open_transaction(database) as held:
+        _wait_for_turn(database, held, holder, wait_seconds)
         held.run("MATCH (lock:MellitusStore {mellitus_key: 'lock'}) SET lock.held = true").consume()
-        held.run(BEAT, holder=holder).consume()
         released = threading.Event()
         heart = threading.Thread(target=_beat, args=(held, holder, released), daemon=True)
         heart.start()
@@ -72,11 +72,16 @@ def _open_transaction(database: Database) -> Iterator["neo4j.Transaction"]:
             session.close()
 
 
-def _wait_for_turn(database: Database, wait_seconds: float) -> None:
+def _wait_for_turn(database: Database, own: "neo4j.Transaction", holder: str, wait_seconds: float) -> None:
+    """Claim first and look second, so that of two who come at once, neither goes on to wait without a limit."""
     deadline = time.monotonic() + wait_seconds
     announced = False
-    while holders := writers(database):
-        other = holders[0]
+    while True:
+        own.run(BEAT, holder=holder).consume()
+        other = next((row for row in writers(database) if row["holder"] != holder), None)
+        if other is None:
+            return
+        own.run("CALL tx.setMetaData({})").consume()
         if other["silence"] > SECONDS_UNTIL_DEAD:
             database.write("TERMINATE TRANSACTION $id", id=other["id"])
         elif time.monotonic() >= deadline:
@@ -84,7 +89,7 @@ def _wait_for_turn(database: Database, wait_seconds: float) -> None:
         elif not announced:
             log.info("Waiting for another Mellitus (%s) to finish writing", other["holder"])
             announced = True
-        time.sleep(0.25)
+        time.sleep(random.uniform(0.1, 0.6))
 
 
 def _beat(held: "neo4j.Transaction", holder: str, released: threading.Event) -> None:

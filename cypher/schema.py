@@ -15,6 +15,7 @@ DEFINITIONS = (
     "INDEX mellitus_entity_name IF NOT EXISTS FOR (n:Entity) ON (n.name)",
     "TEXT INDEX mellitus_entity_search IF NOT EXISTS FOR (n:Entity) ON (n.search)",
     "INDEX mellitus_patient_id IF NOT EXISTS FOR (n:Patient) ON (n.id)",
+    "INDEX mellitus_predicted_since IF NOT EXISTS FOR ()-[r:PREDICTED]-() ON (r.since, r.score)",
 )
 
 

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 
-from cypher.database import Database, Transaction, Writer
+from cypher.database import Row, Writer
 from cypher.lock import STORE
 
 # Neo4j keeps these counts, so they are a free check for edits made behind our back.
@@ -20,24 +20,20 @@ def read_blob(database: Writer, name: str) -> bytes | None:
     return bytes(rows[0]["data"]) if rows else None
 
 
-def write_blobs(database: Database, blobs: Mapping[str, bytes | None], graph_follows: bool) -> None:
-    """Write, or delete, all the blobs or none. With `graph_follows`, the graph is stale until `mark_current`."""
-
-    def write(transaction: Transaction) -> None:
-        for name, data in blobs.items():
-            if data is None:
-                transaction.write("MATCH (blob:MellitusTable {mellitus_key: $name}) DELETE blob", name=name)
-            else:
-                transaction.write(
-                    "MERGE (blob:MellitusTable {mellitus_key: $name}) SET blob.data = $data, blob.digest = $digest",
-                    name=name,
-                    data=data,
-                    digest=hashlib.sha256(data).hexdigest(),
-                )
-        if graph_follows:
-            transaction.write(f"{STORE} SET store.stale = true")
-
-    database.atomically(write)
+def write_blobs(transaction: Writer, blobs: Mapping[str, bytes | None], graph_follows: bool) -> None:
+    """Write or delete blobs. With `graph_follows`, the graph is stale until `mark_current`."""
+    for name, data in blobs.items():
+        if data is None:
+            transaction.write("MATCH (blob:MellitusTable {mellitus_key: $name}) DELETE blob", name=name)
+        else:
+            transaction.write(
+                "MERGE (blob:MellitusTable {mellitus_key: $name}) SET blob.data = $data, blob.digest = $digest",
+                name=name,
+                data=data,
+                digest=hashlib.sha256(data).hexdigest(),
+            )
+    if graph_follows:
+        transaction.write(f"{STORE} SET store.stale = true")
 
 
 def is_stale(database: Writer) -> bool:
@@ -57,3 +53,10 @@ def mark_changing(database: Writer) -> None:
 
 def mark_current(database: Writer, sections: list[str]) -> None:
     database.write(f"{STORE} SET store.sections = $sections, store.size = {SIZE} REMOVE store.stale", sections=sections)
+
+
+def count_nodes(database: Writer) -> Row:
+    return database.read(
+        """RETURN COUNT { (n:Entity WHERE n.mellitus_key IS NOT NULL) } AS entities,
+        COUNT { (n:Patient WHERE n.mellitus_key IS NOT NULL) } AS patients"""
+    )[0]

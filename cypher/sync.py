@@ -67,26 +67,31 @@ class Nodes(Section):
         found = writer.read(
             f"""MATCH (n:{self.name}|Retired) WHERE n.mellitus_key IS NOT NULL AND coalesce(n.was, $label) = $label
             RETURN collect(elementId(n)) AS ids, collect(n.mellitus_key) AS keys,
-                collect(coalesce(n.mellitus_digest, 0)) AS digests""",
+                collect(coalesce(n.mellitus_digest, 0)) AS digests, collect(coalesce(n.id, '')) AS public_ids""",
             label=self.name,
         )[0]
         found_ids = np.array(found["ids"], dtype=object)
         rows = self.keys.get_indexer(pd.Index(found["keys"], dtype=self.keys.dtype))
+        if self.name == "Entity":
+            # One whose key has changed but whose id has not keeps its node, and what users have linked to that.
+            by_id = pd.Index(self.properties["id"].to_pylist()).get_indexer(pd.Index(found["public_ids"]))
+            rows = np.where((rows < 0) & ~np.isin(by_id, rows), by_id, rows)
         kept = rows >= 0
         element_ids = np.full(len(self.keys), None, dtype=object)
         element_ids[rows[kept]] = found_ids[kept]
         changed = rows[kept][self.digests[rows[kept]] != np.array(found["digests"], dtype=np.int64)[kept]]
+        content = f"{{mellitus_key: $keys[i], {self._content}}}"
         labels = self.name + (":$($p_types[i])" if "types" in self.properties.column_names else "")
 
         def create(rows: Positions) -> None:
-            query = f"{EACH_ROW} CREATE (n:{labels} {{mellitus_key: $keys[i], {self._content}}})"
+            query = f"{EACH_ROW} CREATE (n:{labels} {content})"
             query += " RETURN collect(elementId(n)) AS ids"
             element_ids[rows] = writer.write(query, keys=self.keys[rows].tolist(), **self._parameters(rows))[0]["ids"]
 
         def update(rows: Positions) -> None:
             query = f"""{EACH_ROW} MATCH (n) WHERE elementId(n) = $ids[i]
-            REMOVE n:Retired:$(coalesce(n.types, [])), n.was SET n:{labels}, n += {{{self._content}}}"""
-            writer.write(query, ids=element_ids[rows].tolist(), **self._parameters(rows))
+            REMOVE n:Retired:$(coalesce(n.types, [])), n.was SET n:{labels}, n += {content}"""
+            writer.write(query, ids=element_ids[rows].tolist(), keys=self.keys[rows].tolist(), **self._parameters(rows))
 
         self._in_batches(writer, "Writing", np.flatnonzero(pd.isna(element_ids)), create)
         self._in_batches(writer, "Updating", changed, update)

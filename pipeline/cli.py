@@ -109,7 +109,10 @@ def build_app(first_word: str | None) -> typer.Typer:
 
 def main() -> None:
     log_to_stderr()
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Unwind, so that a run records its end and a review its answers. A signal ignored by nohup stays ignored.
+    for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(ending) == signal.SIG_DFL:
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))
     try:
         build_app(next((word for word in sys.argv[1:] if not word.startswith("-")), None))(prog_name="mellitus")
     except Exception as error:

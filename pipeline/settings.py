@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, model_validator
 
+from cypher.server.configuration import Launch
 from etl.emr.options import EmrOptions
 from etl.sources.options import TripleOptions
 from models.settings import CompletionSettings
@@ -63,7 +64,7 @@ class ScheduleSettings(Section):
 
 
 class PublishingSettings(Section):
-    max_patient_predictions: int = Field(100_000, ge=0, description="Most risks in all; each patient's highest first.")
+    max_patient_predictions: int = Field(100_000, ge=0, description="Most risks of patients, in all.")
     max_drop: float = Field(
         0.1, ge=0, le=1, description="Share of its accuracy that a model may lose and be published."
     )
@@ -71,8 +72,8 @@ class PublishingSettings(Section):
 
 
 class ServerSettings(Section):
-    heap: Memory = Field("3g", description="The managed server's largest heap. It limits the edges of one run.")
-    page_cache: Memory = Field("512m", description="The managed server's cache of the store.")
+    heap: Memory = Field(Launch.heap, description="The managed server's largest heap. It limits the edges of one run.")
+    page_cache: Memory = Field(Launch.page_cache, description="The managed server's cache of the store.")
     lock_wait_minutes: float = Field(30, ge=0, description="How long to wait for another writer.")
 
 

@@ -9,7 +9,7 @@ model/knowledge/, model/N/     the models and their predictions
 import json
 import secrets
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MANIFEST = "manifest.json"
+ID_PATTERN = "[0-9]" * 8 + "-*-*"
 KNOWLEDGE_MODEL = "model/knowledge"
 
 
@@ -103,6 +104,7 @@ class Snapshot:
                 "files": files,
             }
         copy = Snapshot(snapshots / manifest["id"], manifest)
+        copy.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         for name in manifest["files"]:
             (copy.folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(self.folder / name, copy.folder / name)
@@ -137,6 +139,13 @@ def all_snapshots(snapshots: Path) -> list[Snapshot]:
         with suppress(MellitusError):
             found.append(Snapshot.open(folder))
     return found
+
+
+def delete_snapshots(snapshots: Path, keep: Container[str]) -> None:
+    """Delete all of a workspace's but those with certain ids, unfinished and damaged ones too."""
+    for folder in snapshots.glob(ID_PATTERN):
+        if folder.is_dir() and folder.name not in keep:
+            shutil.rmtree(folder)
 
 
 def newest(snapshots: Path, trained: bool) -> Snapshot:

@@ -11,9 +11,10 @@ Tables are Parquet and documents JSON. Changes are staged, and committed all at 
 import hashlib
 import io
 import json
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from cypher.database import Database
+from cypher.database import Database, Transaction
 from cypher.store import blob_digests, read_blob, write_blobs
 from support.files import value_digest
 
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 KNOWLEDGE_KINDS = ("diakg", "sdkg", "tcm", "triples")
+# Sources of facts that Mellitus fills itself.
+REVIEW_SOURCE, GLOSSARY_SOURCE = "review", "glossary"
 
 
 class Truth:
@@ -85,7 +88,14 @@ class Truth:
             self._decoded.pop(name, None)
             self._staged[name] = None
 
-    def commit(self, graph_follows: bool = True) -> None:
-        if self._staged:
-            write_blobs(self.database, self._staged, graph_follows)
+    def commit(self, graph_follows: bool = True, also: Callable[[Transaction], None] | None = None) -> None:
+        """Write all that is staged, and whatever `also` writes, or nothing."""
+
+        def write(transaction: Transaction) -> None:
+            write_blobs(transaction, self._staged, graph_follows)
+            if also:
+                also(transaction)
+
+        if self._staged or also:
+            self.database.atomically(write)
             self._staged = {}

@@ -25,9 +25,10 @@ SETTINGS_FILE = "mellitus.toml"
 
 
 class Workspace:
-    def __init__(self, home: Path, settings_file: Path, address: Address | None = None) -> None:
+    def __init__(self, home: Path, settings_file: Path, address: Address | None = None, named: bool = False) -> None:
         self.home = home.expanduser().resolve()
         self.settings_file = settings_file.expanduser().resolve()
+        self._needs_settings = named
         self.address = address
         self.snapshots = self.home / "snapshots"
         self.server = ManagedServer(self.home / "neo4j")
@@ -37,13 +38,17 @@ class Workspace:
         home = Path(os.environ.get("MELLITUS_HOME") or ".mellitus")
         found = next((path for path in (Path(SETTINGS_FILE), home / SETTINGS_FILE) if path.is_file()), None)
         named = os.environ.get("MELLITUS_CONFIG")
-        return cls(home, Path(named or found or SETTINGS_FILE), _address_in_environment())
+        return cls(home, Path(named or found or SETTINGS_FILE), _address_in_environment(), bool(named))
 
     @cached_property
     def settings(self) -> "Settings":
         from pipeline.settings import Settings, read_settings
 
-        return read_settings(self.settings_file) if self.settings_file.exists() else Settings()
+        if self.settings_file.exists():
+            return read_settings(self.settings_file)
+        if self._needs_settings:
+            raise InputError(f"MELLITUS_CONFIG names {self.settings_file}, which does not exist.")
+        return Settings()
 
     def create(self) -> Path:
         """Make the folder, for its owner alone: it holds patient data."""
@@ -65,15 +70,18 @@ class Workspace:
             yield database
 
     @contextmanager
-    def writing(self) -> Iterator[Truth]:
-        """Hold the write lock, with whatever a killed writer left behind put right."""
+    def writing(self, recover: bool = True) -> Iterator[Truth]:
+        """Hold the write lock, with whatever a killed writer left behind put right.
+
+        A caller that can do without `recover` is a way out, should that unfinished change never succeed.
+        """
         wait_seconds = self.settings.server.lock_wait_minutes * 60
         with closing(self.connect()) as database:
             ensure_store(database)
             with write_lock(database, wait_seconds):
                 change_status(database, "running", "failed", reason="It was interrupted.")
                 truth = Truth(database)
-                if is_stale(database):
+                if recover and is_stale(database):
                     from pipeline.derive.merged import MergedGraph
                     from pipeline.steps.write_graph import write_graph
 

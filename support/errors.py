@@ -15,3 +15,7 @@ class InputError(MellitusError):
 
 class TooLittleData(InputError):
     """There is too little to learn from."""
+
+
+class HeldBack(MellitusError):
+    """The new model is clearly worse than the published one."""

@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from cypher.database import Address, Database
 from cypher.server.configuration import JAVA_FLAGS, LOOPBACK, Launch, configured_port, write_configuration
-from support.errors import MellitusError
+from support.errors import InputError, MellitusError
 from support.progress import log
 
 START_SECONDS = 600  # Recovery after a crash can be long.
@@ -52,7 +52,7 @@ class ManagedServer:
                 database = self._await_ready(self.process() or self._start(launch()))
                 if database:
                     return database
-                # Try again if it was caught stopping, or another program took the port before it could bind.
+                # Try again if it had to be ended, or another program took the port before it could bind.
                 if not (self._has_said("Started.") or self._has_said("Address already in use")):
                     break
         raise MellitusError(f"Neo4j did not start. Check the free disk space and memory, and read {self._output}.")
@@ -63,13 +63,7 @@ class ManagedServer:
             process = self.process()
             if process is None:
                 return False
-            with suppress(psutil.NoSuchProcess):
-                process.terminate()
-                deadline = time.monotonic() + STOP_SECONDS
-                while _is_alive(process):
-                    if time.monotonic() > deadline:
-                        process.kill()
-                    time.sleep(0.05)
+            _end(process)
             return True
 
     def _has_said(self, words: str) -> bool:
@@ -129,18 +123,27 @@ class ManagedServer:
                 try:
                     database.check()
                     return database
-                except MellitusError:
+                except InputError:
                     database.close()
-                    time.sleep(1)
-                    if _is_alive(process):
-                        raise MellitusError(
-                            f"The managed Neo4j is up but cannot be used. Check the free disk space and "
-                            f"{self.password_file}, then run `mellitus db stop` and try again."
-                        ) from None
+                    raise MellitusError(f"The managed Neo4j refuses the password in {self.password_file}.") from None
+                except MellitusError:
+                    # After a full disk, say, the process stays up but its database does not.
+                    database.close()
+                    _end(process)
             if time.monotonic() > deadline:
                 raise MellitusError(f"Neo4j is not ready after {START_SECONDS} s. Read {self._output}.")
             time.sleep(0.1)
         return None
+
+
+def _end(process: psutil.Process) -> None:
+    with suppress(psutil.NoSuchProcess):
+        process.terminate()
+        deadline = time.monotonic() + STOP_SECONDS
+        while _is_alive(process):
+            if time.monotonic() > deadline:
+                process.kill()
+            time.sleep(0.05)
 
 
 def _is_alive(process: psutil.Process) -> bool:

@@ -58,7 +58,7 @@ def train(
 def publish(snapshot: SnapshotName = None, force: Force = False, as_json: JsonFlag = False) -> None:
     """Replace the :PREDICTED edges with those of a trained snapshot."""
     from pipeline.nightly.journal import attempt
-    from pipeline.steps import publish
+    from pipeline.steps import prune, publish
 
     here, chosen = workspace(), _choose(snapshot, trained=True).verify()
     if not chosen.is_trained:
@@ -68,7 +68,7 @@ def publish(snapshot: SnapshotName = None, force: Force = False, as_json: JsonFl
             chosen = chosen.copy_into(here.snapshots)
         with publish.recorded(truth.database, chosen.id):
             count = publish.publish(here, truth, chosen, force)
-        publish.prune(here, truth.database)
+        prune.prune(here, truth.database)
     show({"run": chosen.id, "predictions": count}, as_json)
 
 

@@ -8,6 +8,7 @@ import typer
 
 from pipeline.commands.options import workspace
 from pipeline.output import JsonFlag, as_text, show
+from support.errors import InputError
 
 if TYPE_CHECKING:
     from pipeline.derive.merged import MergedGraph
@@ -34,6 +35,8 @@ def walk(
 ) -> None:
     """Walk through them one by one."""
     if context.invoked_subcommand:
+        if merges or relation or about or novel or who:
+            raise InputError(f"Give the options after `review {context.invoked_subcommand}`.")
         return
     from pipeline.review.decide import decide
     from pipeline.review.sentences import Sentences

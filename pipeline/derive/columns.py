@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+TRIPLE = ["head", "relation", "tail"]
 HASH_CHUNK = 200_000
 
 
@@ -42,7 +43,7 @@ def joined(lists: pa.Array, separator: str) -> pa.Array:
 def row_hashes(columns: Mapping[str, Any]) -> NDArray[np.int64]:
     """One 64-bit hash for each row."""
     table = pa.table(dict(columns))
-    hashes = [np.empty(0, np.uint64)]
+    hashes: list[NDArray[Any]] = [np.empty(0, np.uint64)]
     # In chunks, because hashing makes a Python object of each text.
     for batch in table.to_batches(HASH_CHUNK):
         flat = pd.DataFrame({name: _hashable(batch[name]) for name in batch.column_names})

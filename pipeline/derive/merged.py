@@ -10,13 +10,13 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from cypher.concepts import UNKNOWN_TYPE
+from cypher.lookup import fold
 from pipeline.derive.columns import joined, lists_by_group, rows_of
 from pipeline.derive.merges import current_merges
 from pipeline.derive.statements import Statements
 from pipeline.review.verdicts import Side
-from pipeline.truth import Truth
+from pipeline.truth import GLOSSARY_SOURCE, Truth
 
-GLOSSARY_SOURCE = "glossary"
 # An indexed text may hold 32 kB, and a character takes up to four bytes.
 SEARCH_CHARACTERS = 8000
 
@@ -57,8 +57,8 @@ class MergedGraph:
         entities = self.describe(self.terms)
         reasons = lists_by_group(self.entity_rows(self.links["a"]), self.links["reason"], len(self.ids))
         merged = pc.greater(pc.list_value_length(reasons), 0)
-        names = joined(entities["names"].combine_chunks(), "\n").to_pandas()
-        search = "\n" + names.str.normalize("NFKC").str.lower().str[:SEARCH_CHARACTERS] + "\n"
+        names = joined(entities["names"].combine_chunks(), "\n").to_pylist()
+        search = [f"\n{fold(text)[:SEARCH_CHARACTERS]}\n" for text in names]
         entities = entities.append_column("merged_because", pc.if_else(merged, reasons, None))
         return entities.append_column("search", pa.array(search, pa.large_string()))
 
@@ -148,4 +148,4 @@ class MergedGraph:
 
         ends = rows_of(self.term_ids, self.links["a"]), rows_of(self.term_ids, self.links["b"])
         _, components = connected_components(coo_array((np.ones(len(self.links)), ends), (count, count)), False)
-        return np.unique(components, return_index=True)[1][components]
+        return np.unique(components, return_index=True)[1][np.asarray(components, np.intp)]

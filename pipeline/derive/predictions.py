@@ -9,8 +9,6 @@ from pipeline.derive.cohorts import patient_keys, stored_records
 from pipeline.derive.columns import rows_of
 from pipeline.derive.merged import MergedGraph
 
-TRIPLE = ["head", "relation", "tail"]
-
 
 def members_of(entities: pd.DataFrame) -> pd.DataFrame:
     """id, term: the terms of each entity of a snapshot."""
@@ -46,6 +44,13 @@ def still_open(graph: MergedGraph, found: pd.DataFrame) -> pd.DataFrame:
     triples = _undirected(graph, found)
     found = found[~triples.isin(closed) & ~triples.duplicated()]
     return found.assign(novel=~np.isin(_pair_codes(graph, found), _pair_codes(graph, graph.triples)))
+
+
+def published_since(graph: MergedGraph, triples: pd.DataFrame, run_id: str) -> "pd.Series[str]":
+    """The `since` of each of `triples` (over entity rows) that the run also predicts."""
+    earlier = open_predictions(graph, run_id)
+    positions = _undirected(graph, earlier).get_indexer(_undirected(graph, triples))
+    return earlier["since"].iloc[positions[positions >= 0]].set_axis(triples.index[positions >= 0])
 
 
 def open_risks(graph: MergedGraph, run_id: str, patients: pd.Index) -> pd.DataFrame:

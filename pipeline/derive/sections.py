@@ -24,6 +24,7 @@ PREDICTED_PROPERTIES = {
     "evidence": pa.list_(pa.string()),
     "model": pa.large_string(),
     "run": pa.large_string(),
+    "since": pa.large_string(),
     "horizon": pa.large_string(),
 }
 
@@ -64,8 +65,9 @@ class Sections:
         if run and f"run/{run['id']}/risks" in self.graph.truth:
             risks = open_risks(self.graph, run["id"], self._patient_keys)
             heads, width = risks["head"].to_numpy() + self._first_patient, len(self.graph.ids)
-            novel = ~np.isin(heads * width + risks["tail"], self._event_starts * width + self._event_ends)
-            parts.append(risks.assign(head=heads, relation=RISK_RELATION, novel=novel, run=run["id"]))
+            # An event may reach the outcome's entity by a name that only alignment knows.
+            is_new = ~np.isin(heads * width + risks["tail"], self._event_starts * width + self._event_ends)
+            parts.append(risks.assign(head=heads, relation=RISK_RELATION, novel=True, run=run["id"])[is_new])
         table = pd.concat(parts, ignore_index=True).reindex(columns=["head", "tail", *PREDICTED_PROPERTIES])
         properties = {
             name: pa.array(table[name].astype(object), kind, from_pandas=True)

@@ -6,8 +6,8 @@ import pandas as pd
 
 from cypher.concepts import ConceptLayer, built_in_layer
 from pipeline.derive.columns import text_table
-from pipeline.review.verdicts import REVIEW_SOURCE, Verdict, standing
-from pipeline.truth import KNOWLEDGE_KINDS, Truth
+from pipeline.review.verdicts import Verdict, standing
+from pipeline.truth import KNOWLEDGE_KINDS, REVIEW_SOURCE, Truth
 
 STATEMENT_COLUMNS = ("head", "relation", "tail", "word", "place", "quote", "source")
 

@@ -6,28 +6,25 @@ from typing import Any
 import psutil
 
 from cypher.lock import writers
-from cypher.runs import Run, list_runs
-from cypher.store import is_stale
+from cypher.runs import Run, list_runs, live_run
+from cypher.store import count_nodes, is_stale
 from pipeline.nightly.cron import Cron
-from pipeline.nightly.journal import now, read_note
+from pipeline.nightly.journal import read_note
 from pipeline.settings import ScheduleSettings
 from pipeline.truth import Truth
 from pipeline.workspace import Workspace
-
-COUNTS = """RETURN COUNT { (n:Entity WHERE n.mellitus_key IS NOT NULL) } AS entities,
-COUNT { (n:Patient WHERE n.mellitus_key IS NOT NULL) } AS patients"""
+from support.clock import now
 
 
 def health(workspace: Workspace) -> dict[str, Any]:
     with workspace.reading() as database:
-        runs, sources, counts = list_runs(database), Truth(database).sources(), database.read(COUNTS)[0]
-        busy = bool(writers(database))
+        runs, sources, counts = list_runs(database), Truth(database).sources(), count_nodes(database)
+        busy, live = bool(writers(database)), live_run(database) or {}
         problems = []
         if is_stale(database) and not busy:
             problems.append("A change was interrupted. The next command that writes, such as `run`, finishes it.")
     last = read_note(workspace.home, "last_run")
     problems += _failure(last, runs, busy) + _lateness(workspace, last, runs)
-    live = next((run for run in runs if run["status"] == "published"), {})
     return {
         "healthy": not problems,
         "problems": problems,
@@ -57,7 +54,9 @@ def _lateness(workspace: Workspace, last: dict[str, Any], runs: list[Run]) -> li
     scheduled = read_note(workspace.home, "schedule")
     if not scheduled and "schedule" not in workspace.settings.model_fields_set:
         return []
-    settings = ScheduleSettings(**scheduled["settings"]) if scheduled else workspace.settings.schedule
+    settings = workspace.settings.schedule
+    if scheduled and "cron" not in settings.model_fields_set:
+        settings = ScheduleSettings(**scheduled["settings"])
     moments = [datetime.fromisoformat(text) for text in (last.get("succeeded"), scheduled.get("first_started")) if text]
     moments += [run["finished"] for run in runs if run["status"] == "published"]
     if not moments:

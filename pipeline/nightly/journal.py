@@ -4,21 +4,13 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from pipeline.failures import describe
-from support.errors import MellitusError
+from support.clock import now
+from support.errors import HeldBack
 from support.files import write_json
-
-
-class HeldBack(MellitusError):
-    """The new model is clearly worse than the published one."""
-
-
-def now() -> datetime:
-    return datetime.now(UTC)
 
 
 def read_note(home: Path, name: str) -> dict[str, Any]:

@@ -15,8 +15,9 @@ from filelock import FileLock, Timeout
 
 from pipeline.failures import describe
 from pipeline.nightly.cron import Cron
-from pipeline.nightly.journal import now, read_note, write_note
+from pipeline.nightly.journal import read_note, write_note
 from pipeline.settings import ScheduleSettings
+from support.clock import now
 from support.errors import InputError
 from support.progress import log
 
@@ -65,10 +66,13 @@ class Scheduler:
         )
         scheduler.start()
         self._announce(first)
-        # A timed wait stands still while the machine sleeps, so look at the clock again every minute.
-        while not self.stopping.wait(60):
-            scheduler.wakeup()
-        scheduler.shutdown()
+        try:
+            # A timed wait stands still while the machine sleeps, so look at the clock again every minute.
+            while not self.stopping.wait(60):
+                scheduler.wakeup()
+        finally:
+            self.stopping.set()
+            scheduler.shutdown()
         log.info("Stopped")
 
     def _night(self) -> None:

@@ -20,16 +20,9 @@ def decide(workspace: Workspace, choose: Callable[[Items], Iterable[Verdict]]) -
     """Record the verdicts that `choose` gives, all or none. One that already stands keeps its first who and when."""
     with workspace.writing() as truth:
         items = Items(MergedGraph(truth))
-        standing = {verdict.id: verdict.decision for verdict in items.graph.statements.verdicts}
-        new = [verdict for verdict in choose(items) if standing.get(verdict.id, "undone") != verdict.decision]
-        overruled = [
-            earlier.decided("undone", verdict.who, "overruled by a merge")
-            for verdict in new
-            if (verdict.kind, verdict.decision) == ("merge", "accepted")
-            for earlier in items.overruled_by(verdict)
-        ]
+        new = [verdict for verdict in choose(items) if items.is_news(verdict)]
         if new:
-            record(truth, [*overruled, *new])
+            record(truth, [*(other for verdict in new for other in items.consequences(verdict)), *new])
             write_graph(MergedGraph(truth))
     counts = Counter(verdict.decision for verdict in new)
     shown = [describe(verdict) | {"verdict": verdict.decision} for verdict in new[:SHOWN]]

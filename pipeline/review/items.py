@@ -1,7 +1,7 @@
 """What there is to review, merges and predictions alike, and what a decision on it records."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -94,10 +94,34 @@ class Items:
                         break
         return found
 
-    def overruled_by(self, merge: Verdict) -> list[Verdict]:
-        """The earlier rejections between the two entities that a merge joins."""
-        rejections = self.graph.statements.decided("merge", "rejected")
-        return [one for one in rejections if self._entities(one) == self._entities(merge) and one.id != merge.id]
+    def is_news(self, verdict: Verdict) -> bool:
+        """Whether it differs from what stands, or repeats a verdict on a merge that a newer one has overruled."""
+        if self._decisions.get(verdict.id, "undone") != verdict.decision:
+            return True
+        ends = self._entities(verdict)
+        is_on_merge = verdict.kind == "merge" and verdict.decision != "undone" and -1 not in ends
+        return is_on_merge and (len(ends) == 1) != (verdict.decision == "accepted")
+
+    def consequences(self, verdict: Verdict) -> list[Verdict]:
+        """A merge overrules the rejections between its two entities, and undoing it brings them back."""
+        statements = self.graph.statements
+        if verdict.decision == "undone":
+            return [one.decided("undone", verdict.who) for one in statements.verdicts if one.cause == verdict.id]
+        if (verdict.kind, verdict.decision) != ("merge", "accepted"):
+            return []
+        return [
+            replace(one.decided("accepted", verdict.who, f"follows from {verdict.id}"), cause=verdict.id)
+            for one in statements.decided("merge", "rejected")
+            if self._entities(one) == self._entities(verdict) and one.id != verdict.id
+        ]
+
+    def is_named(self, side: Side, name: str) -> bool:
+        row = self._rows.get(side.term)
+        return name == side.name or (row is not None and name in self.graph.entities["names"][row].as_py())
+
+    @cached_property
+    def _decisions(self) -> dict[str, str]:
+        return {verdict.id: verdict.decision for verdict in self.graph.statements.verdicts}
 
     def _entities(self, verdict: Verdict) -> frozenset[int]:
         return frozenset(self._rows.get(side.term, -1) for side in (verdict.a, verdict.b))

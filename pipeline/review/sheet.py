@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+import pandas as pd
+
 from etl.files.grids import read_table
 from etl.files.paths import find_file
-from pipeline.review.items import SAME_AS, Item, Items
+from pipeline.review.items import SAME_AS, Item, Items, describe
 from pipeline.review.sentences import Sentences
 from pipeline.review.verdicts import Decision, Verdict
 from support.errors import InputError
@@ -16,7 +18,6 @@ WIDTHS |= {"evidence": 70, "sentences": 70, "head_id": 24, "tail_id": 24}
 WORDS: dict[Decision, tuple[str, ...]] = {
     "accepted": ("accept", "accepted", "yes", "y", "true", "接受", "同意", "是", "对", "√", "✓"),
     "rejected": ("reject", "rejected", "no", "n", "false", "拒绝", "不同意", "否", "错", "×", "✗"),
-    "undone": ("undo", "撤销"),
 }
 PROBLEMS_SHOWN = 8
 
@@ -55,25 +56,43 @@ def read_sheet(path: Path, items: Items, who: str | None) -> list[Verdict]:
     """The verdicts of the rows that have one. The ids of a row's two ends find it again after later runs and merges."""
     table = read_table(find_file(path), required=("id", "verdict")).reindex(columns=list(WIDTHS), fill_value="")
     table = table[table["verdict"] != ""]
-    decisions = {word: decision for decision, words in WORDS.items() for word in words}
     listed = items.by_ids(table["id"].tolist())
     verdicts: dict[str, Verdict] = {}
     problems = []
     for number, row in table.iterrows():
-        decision, subject = decisions.get(row["verdict"].casefold()), listed.get(row["id"])
-        if subject is None and items.has_terms(row["head_id"], row["tail_id"]):
-            ends = row["head_id"], row["tail_id"]
-            subject = (
-                items.pair(*ends) if row["relation"] == SAME_AS else items.triple(ends[0], row["relation"], ends[1])
+        try:
+            verdict = _subject(row, listed, items).decided(
+                _decision(row["verdict"]), row["reviewer"] or who, row["note"]
             )
-        if decision is None:
-            problems.append(f"row {number}: '{row['verdict']}' is not accept, reject or undo")
-        elif subject is None:
-            problems.append(f"row {number}: its id is unknown, and its two names are not both in the graph")
-        elif subject.id in verdicts and verdicts[subject.id].decision != decision:
-            problems.append(f"row {number}: an earlier row gives it another verdict")
-        else:
-            verdicts[subject.id] = subject.decided(decision, row["reviewer"] or who, row["note"])
+            if verdicts.setdefault(verdict.id, verdict).decision != verdict.decision:
+                raise InputError("An earlier row gives it another verdict.")
+        except InputError as error:
+            problems.append(f"\n  row {number}: {error}")
     if problems:
-        raise InputError(f"Nothing was recorded. Correct {path.name}: {'; '.join(problems[:PROBLEMS_SHOWN])}.")
+        raise InputError(f"Nothing was recorded. Correct {path.name}:{''.join(problems[:PROBLEMS_SHOWN])}")
     return list(verdicts.values())
+
+
+def _decision(word: str) -> Decision:
+    for decision, words in WORDS.items():
+        if word.casefold() in words:
+            return decision
+    raise InputError(f"'{word}' is neither accept nor reject.")
+
+
+def _subject(row: "pd.Series[str]", listed: dict[str, Verdict], items: Items) -> Verdict:
+    head, relation, tail = row["head_id"], row["relation"], row["tail_id"]
+    if row["id"] in listed:
+        subject = listed[row["id"]]
+    elif items.has_terms(head, tail):
+        subject = items.pair(head, tail) if relation == SAME_AS else items.triple(head, relation, tail)
+    else:
+        raise InputError("Its id is unknown, and its two ends are not both in the graph.")
+    names = [name for name in (row["head"], row["tail"]) if name]
+    names_fit = all(items.is_named(subject.a, name) or items.is_named(subject.b, name) for name in names)
+    is_turned = subject.kind == "prediction" and row["head"] and not items.is_named(subject.a, row["head"])
+    if is_turned or not names_fit or relation not in ("", describe(subject)["relation"]):
+        raise InputError(
+            "Its head, relation or tail was edited. Put it back, and give a correction as a fact of its own."
+        )
+    return subject

@@ -1,19 +1,17 @@
-"""People's verdicts: a log that only grows. The last entry on a subject is the one that stands."""
+"""People's verdicts: a log that only grows. The last on a subject stands, and an undo takes that one back."""
 
 import getpass
 import hashlib
 import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
-from datetime import UTC, datetime
 from typing import Literal, Self
 
 from pipeline.truth import Truth
+from support.clock import now
 
 Kind = Literal["merge", "prediction", "split"]
 Decision = Literal["accepted", "rejected", "undone"]
-
-REVIEW_SOURCE = "review"
 
 
 @dataclass(frozen=True)
@@ -38,14 +36,16 @@ class Verdict:
     who: str = ""
     when: str = ""
     note: str = ""
+    # The id of the verdict that this one came with, and is undone with.
+    cause: str = ""
 
     @property
     def id(self) -> str:
         return subject_id(self.kind, self.a.term, self.relation, self.b.term)
 
     def decided(self, decision: Decision, who: str | None, note: str = "") -> Self:
-        when = datetime.now(UTC).isoformat(timespec="seconds")
-        return replace(self, decision=decision, who=who or getpass.getuser(), when=when, note=note)
+        when = now().isoformat(timespec="seconds")
+        return replace(self, decision=decision, who=who or getpass.getuser(), when=when, note=note, cause="")
 
 
 def subject_id(kind: Kind, a: str, relation: str, b: str) -> str:
@@ -61,11 +61,14 @@ def history(truth: Truth) -> list[Verdict]:
 
 def standing(truth: Truth) -> list[Verdict]:
     """Oldest first."""
-    last: dict[str, Verdict] = {}
-    for verdict in history(truth):
-        last.pop(verdict.id, None)
-        last[verdict.id] = verdict
-    return [verdict for verdict in last.values() if verdict.decision != "undone"]
+    stacks: dict[str, list[tuple[int, Verdict]]] = {}
+    for place, verdict in enumerate(history(truth)):
+        stack = stacks.setdefault(verdict.id, [])
+        if verdict.decision == "undone":
+            del stack[-1:]
+        else:
+            stack.append((place, verdict))
+    return [verdict for _, verdict in sorted(stack[-1] for stack in stacks.values() if stack)]
 
 
 def record(truth: Truth, verdicts: Iterable[Verdict]) -> None:

@@ -1,65 +1,78 @@
 """A backup is a zip of the truth, the history of runs and the live snapshot. The graph is derived from those."""
 
 import json
-import tempfile
+import shutil
 import zipfile
 import zlib
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from cypher.runs import delete_runs, list_runs, record_run
+from cypher.database import Transaction
+from cypher.runs import change_status, delete_runs, list_runs, live_run, record_run
 from cypher.schema import FORMAT, check_format
 from pipeline.derive.merged import MergedGraph
-from pipeline.snapshot import MANIFEST, Snapshot, all_snapshots
+from pipeline.snapshot import MANIFEST, DamagedSnapshot, Snapshot, delete_snapshots, new_id
 from pipeline.steps.forget import remove_forgotten
 from pipeline.steps.write_graph import write_graph
 from pipeline.truth import Truth
 from pipeline.workspace import Workspace
 from support.errors import InputError
 from support.files import replacing
+from support.progress import log
 
 INDEX = "backup.json"
 
 
 def backup(workspace: Workspace, path: Path) -> dict[str, Any]:
-    with workspace.writing() as truth, replacing(path) as draft:
-        runs, names = list_runs(truth.database), truth.names()
-        live = [run["id"] for run in runs if run["status"] == "published"]
-        snapshots = [snapshot.verify() for snapshot in all_snapshots(workspace.snapshots) if snapshot.id in live]
+    with workspace.writing(recover=False) as truth, replacing(path) as draft:
+        runs, names, snapshot = list_runs(truth.database), truth.names(), _live_snapshot(workspace, truth)
         draft.touch(mode=0o600)
         with zipfile.ZipFile(draft, "w") as archive:
             archive.writestr(INDEX, json.dumps({"format": FORMAT, "blobs": names, "runs": runs}, default=str))
             for number, name in enumerate(names):
                 archive.writestr(f"blobs/{number}", truth.blob(name))
-            for snapshot in snapshots:
+            if snapshot:
                 for name in (MANIFEST, *snapshot.manifest["files"]):
                     archive.write(snapshot.folder / name, f"snapshot/{name}")
-        return {"backup": str(path), "sources": list(truth.sources()), "runs": len(runs), "model": bool(snapshots)}
+        return {"backup": str(path), "sources": list(truth.sources()), "runs": len(runs), "model": bool(snapshot)}
 
 
 def restore(workspace: Workspace, path: Path, force: bool) -> dict[str, Any]:
-    with tempfile.TemporaryDirectory(dir=workspace.create()) as scratch:
-        index, blobs = _unpack(path, Path(scratch))
-        held = Path(scratch, "snapshot")
-        snapshot = Snapshot.open(held).verify() if held.exists() else None
-        with workspace.writing() as truth:
-            if (truth.sources() or "verdicts" in truth) and not force:
-                raise InputError("The graph is not empty. To replace it with the backup, give --force.")
-            if snapshot:
-                snapshot.copy_into(workspace.snapshots)
-            _stage(truth, blobs)
-            remove_forgotten(workspace, truth)
-            live = next((run for run in index["runs"] if run["status"] == "published"), None)
+    with workspace.writing(recover=False) as truth:
+        if (truth.sources() or "verdicts" in truth) and not force:
+            raise InputError("The graph is not empty. To replace it with the backup, give --force.")
+        # Named like a snapshot, so that what a kill leaves of it is cleared away like one.
+        scratch = workspace.snapshots / new_id()
+        scratch.mkdir(mode=0o700, parents=True)
+        try:
+            index, blobs = _unpack(path, scratch)
+            kept = [Snapshot.open(held).verify().copy_into(workspace.snapshots).id for held in scratch.glob("snapshot")]
+        finally:
+            shutil.rmtree(scratch)
 
-            def replace_runs(transaction: Any, _count: int) -> None:
-                delete_runs(transaction, keep=[])
-                for run in index["runs"]:
-                    times = {key: datetime.fromisoformat(run[key]) for key in ("started", "finished") if key in run}
-                    record_run(transaction, run["id"], **run | times)
+        def replace_runs(transaction: Transaction) -> None:
+            delete_runs(transaction, keep=[])
+            change_status(transaction, "published", "superseded")  # One that a user's relationship has kept.
+            for run in index["runs"]:
+                times = {key: datetime.fromisoformat(run[key]) for key in ("started", "finished") if key in run}
+                record_run(transaction, run["id"], **run | times)
 
-            count = write_graph(MergedGraph(truth), live, replace_runs)
-            return {"restored": str(path), "sources": list(truth.sources()), "predictions": count}
+        _stage(truth, blobs)
+        remove_forgotten(workspace, truth)
+        truth.commit(also=replace_runs)
+        delete_snapshots(workspace.snapshots, keep=kept)
+        count = write_graph(MergedGraph(truth))
+        return {"restored": str(path), "sources": list(truth.sources()), "predictions": count}
+
+
+def _live_snapshot(workspace: Workspace, truth: Truth) -> Snapshot | None:
+    live = live_run(truth.database)
+    try:
+        return Snapshot.open(workspace.snapshots / live["id"]).verify() if live else None
+    except DamagedSnapshot as error:
+        log.warning("The backup has the predictions but not their model: %s", error)
+        return None
 
 
 def _unpack(path: Path, folder: Path) -> tuple[dict[str, Any], dict[str, bytes]]:

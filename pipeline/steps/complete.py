@@ -23,11 +23,10 @@ Report = dict[str, Any]
 def complete(workspace: Workspace, truth: Truth, completion: CompletionSettings, cold: bool, force: bool) -> Report:
     from pipeline.derive.merged import MergedGraph
     from pipeline.steps.export import export
-    from pipeline.steps.publish import prune, publish, recorded
+    from pipeline.steps.prune import prune
+    from pipeline.steps.publish import publish, recorded
     from pipeline.steps.train import train
 
-    if not truth.sources():
-        raise InputError("The graph is empty. Load a source first, with `mellitus load`.")
     database, run_id = truth.database, new_id()
     prune(workspace, database)  # First too, because the disk may be what failed last time.
     earlier = all_snapshots(workspace.snapshots)

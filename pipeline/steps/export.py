@@ -28,13 +28,13 @@ def export(graph: MergedGraph, folder: Path, snapshot_id: str, with_patients: bo
 def knowledge_of(graph: MergedGraph) -> Knowledge:
     """What the knowledge sources say. No name or type that only patient records gave is in it."""
 
-    def by_id(triples: pd.DataFrame) -> pd.DataFrame:
-        return triples.assign(head=graph.ids[triples["head"]], tail=graph.ids[triples["tail"]])
+    layer, terms = graph.layer, graph.terms[graph.terms["knowledge"]]
 
-    layer = graph.layer
-    entities = graph.describe(graph.terms[graph.terms["knowledge"]]).to_pandas()
-    facts = by_id(graph.facts.drop_columns("provenance").to_pandas().query("head != tail"))
-    rejected = by_id(graph.rejected)
+    def by_id(triples: pd.DataFrame) -> pd.DataFrame:
+        known = triples[triples["head"].isin(terms["entity"]) & triples["tail"].isin(terms["entity"])]
+        return known.assign(head=graph.ids[known["head"]], tail=graph.ids[known["tail"]])
+
+    facts = graph.facts.drop_columns("provenance").to_pandas().query("head != tail")
     relations = pd.DataFrame(
         {
             "relation": name,
@@ -46,8 +46,7 @@ def knowledge_of(graph: MergedGraph) -> Knowledge:
         for name, relation in layer.relations.items()
         if name not in RESERVED_RELATIONS
     )
-    is_known = rejected["head"].isin(entities["id"]) & rejected["tail"].isin(entities["id"])
-    return Knowledge(entities, facts, relations, rejected[is_known])
+    return Knowledge(graph.describe(terms).to_pandas(), by_id(facts), relations, by_id(graph.rejected))
 
 
 def read_knowledge(snapshot: Snapshot) -> Knowledge:

@@ -28,8 +28,9 @@ def history(database: Database, in_full: bool) -> list[dict[str, Any]]:
 
 def changes(database: Database, old_id: str, new_id: str, shown: int) -> dict[str, Any]:
     """Predictions between entities that were added, dropped and moved in rank. Patients are left out."""
+    from pipeline.derive.columns import TRIPLE
     from pipeline.derive.merged import MergedGraph
-    from pipeline.derive.predictions import TRIPLE, follow
+    from pipeline.derive.predictions import follow
 
     truth = Truth(database)
     for run_id in (old_id, new_id):

@@ -8,15 +8,15 @@ from typing import Any
 
 from cypher.store import is_stale
 from etl.files.paths import File, find_files
-from pipeline.nightly.journal import now
 from pipeline.settings import SourceSettings
-from pipeline.truth import KNOWLEDGE_KINDS, Truth
+from pipeline.truth import GLOSSARY_SOURCE, KNOWLEDGE_KINDS, REVIEW_SOURCE, Truth
 from pipeline.workspace import Workspace
+from support.clock import now
 from support.errors import InputError
 from support.files import value_digest
 from support.progress import log
 
-RESERVED_SOURCES = ("review", "glossary")
+RESERVED_SOURCES = (REVIEW_SOURCE, GLOSSARY_SOURCE)
 SOURCE_NAME = re.compile(r"[^/|\x00-\x1f]{1,200}")
 
 Report = dict[str, Any]
@@ -29,7 +29,7 @@ def load(workspace: Workspace, source: SourceSettings, dry_run: bool = False, fo
     with workspace.reading() as database:
         for name, about in Truth(database).sources(source.kind).items():
             is_this = name == (source.name or default_name(source) or name)
-            if is_this and about["fingerprint"] == fingerprint and not is_stale(database):
+            if is_this and about["files"].get(str(source.path)) == fingerprint and not is_stale(database):
                 return {"source": name, "changed": False, **about["counts"]}
 
     from pipeline.derive.merged import MergedGraph
@@ -43,7 +43,8 @@ def load(workspace: Workspace, source: SourceSettings, dry_run: bool = False, fo
     def stage(truth: Truth) -> Report:
         _check_name(truth, name, source, fingerprint)
         report = reading.stage(truth, name)
-        about = {"kind": source.kind, "path": str(source.path), "fingerprint": fingerprint, "counts": report["counts"]}
+        earlier = truth.sources("emr").get(name, {}).get("files", {})  # Patient records add up; others are replaced.
+        about = {"kind": source.kind, "files": earlier | {str(source.path): fingerprint}, "counts": report["counts"]}
         loaded = now().isoformat(timespec="seconds")
         truth.put_document(f"source/{name}/about", about | {"additions": reading.additions, "loaded": loaded})
         return {"source": name, "changed": True, **report.pop("counts"), **report}
@@ -62,7 +63,7 @@ def unload(workspace: Workspace, name: str, dry_run: bool = False) -> Report:
     from pipeline.steps.forget import purge_runs
     from pipeline.steps.write_graph import write_graph
 
-    with workspace.writing() as truth:
+    with workspace.writing(recover=False) as truth:
         sources = truth.sources()
         if name not in sources:
             raise InputError(f"No source is named {name}. Loaded sources: {', '.join(sources) or 'none'}.")
@@ -102,11 +103,11 @@ def _check_name(truth: Truth, name: str, source: SourceSettings, fingerprint: st
         return
     if held["kind"] != source.kind and not {held["kind"], source.kind} <= set(KNOWLEDGE_KINDS):
         raise InputError(f"The source {name} is of kind {held['kind']}. Choose another name with --source.")
-    same_files = held["path"] == str(source.path) or held["fingerprint"] == fingerprint
+    same_files = str(source.path) in held["files"] or fingerprint in held["files"].values()
     if not (source.name or same_files or source.kind == "emr"):
         raise InputError(
-            f"The source {name} came from {held['path']}. To replace it with {source.path}, give --source {name}; "
-            "to keep both, give --source with another name."
+            f"The source {name} came from {', '.join(held['files'])}. To replace it with {source.path}, give --source {name}; "
+            "to keep both, give --source with another name. In mellitus.toml, that is `name`."
         )
 
 

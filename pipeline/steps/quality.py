@@ -5,8 +5,9 @@ from typing import Any
 
 import pandas as pd
 
+from pipeline.derive.columns import TRIPLE
 from pipeline.derive.merged import MergedGraph
-from pipeline.derive.predictions import TRIPLE, follow
+from pipeline.derive.predictions import follow
 
 STANDARD_ERRORS = 3
 FEWEST_SHARED_FACTS = 30
@@ -45,7 +46,7 @@ def _risk_loss(live: dict[str, Any], new: dict[str, Any], max_drop: float) -> st
         pairs = [
             (earlier[name]["auroc"], outcome["auroc"], outcome["cases"])
             for name, outcome in found["outcomes"].items()
-            if outcome["published"] and earlier.get(name, {}).get("published")
+            if outcome["auroc"] is not None and outcome["cases"] and earlier.get(name, {}).get("published")
         ]
         if pairs:
             old, now = (sum(pair[side] for pair in pairs) / len(pairs) for side in (0, 1))

@@ -14,13 +14,12 @@ from etl.sources.options import TripleOptions
 from etl.sources.sdkg import read_sdkg
 from etl.sources.source import Source
 from etl.sources.triples import read_triples
-from pipeline.derive.columns import row_hashes
+from pipeline.derive.columns import TRIPLE, row_hashes
 from pipeline.settings import SourceSettings
 from pipeline.truth import Truth
 from support.errors import InputError
 
 EXAMPLES = 10
-TRIPLE = ["head", "relation", "tail"]
 
 Report = dict[str, Any]
 
@@ -63,6 +62,7 @@ def _read_knowledge(source: SourceSettings, force: bool) -> Reading:
         counts = {"names": said.terms["term"].nunique(), "facts": count}
         report: Report = {"counts": counts, "added": len(added), "removed": len(removed), "notes": said.notes}
         if is_reload:
+            report["renamed"] = _count_renamed(truth.table(f"source/{name}/terms"), said.terms, name, force)
             report["added_examples"] = _examples(added, said.terms)
             report["removed_examples"] = _examples(removed, truth.table(f"source/{name}/terms"))
         truth.put_table(f"source/{name}/terms", said.terms)
@@ -93,7 +93,7 @@ def _read_patients(source: SourceSettings) -> Reading:
     from etl.emr.outcomes import read_outcomes
     from etl.emr.read import read_emr
     from pipeline.derive.cohorts import stored_records
-    from pipeline.steps.forget import stage_records
+    from pipeline.steps.records import stage_records
 
     format_name, new = read_emr(source.path, EmrOptions.model_validate(source.options))
     outcomes = read_outcomes(source.outcomes)
@@ -118,6 +118,16 @@ def _compare(old: pd.DataFrame, new: pd.DataFrame, name: str, force: bool) -> tu
             "export would. Nothing was changed. If you mean it, load it with --force."
         )
     return len(new_keys), new.iloc[np.sort(new_rows[~np.isin(new_keys, old_keys)])], removed
+
+
+def _count_renamed(old: pd.DataFrame, new: pd.DataFrame, name: str, force: bool) -> int:
+    """How many terms stay but lose a name, as SDKG-11's do without their table of names."""
+    stay = old[old["term"].isin(new["term"])]
+    before, after = (row_hashes(dict(terms[["term", "name"]])) for terms in (stay, new))
+    renamed = int((~np.isin(before, after)).sum())
+    if 2 * renamed > len(stay) and not force:
+        raise InputError(f"This would replace {renamed:,} names of {name}. Give --names as before, or --force.")
+    return renamed
 
 
 def _examples(facts: pd.DataFrame, terms: pd.DataFrame) -> list[dict[Any, Any]]:

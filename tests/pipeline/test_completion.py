@@ -46,7 +46,8 @@ def test_three_steps_travel_through_a_folder_then_roll_back(example, monkeypatch
         example("train", "carried", "--max-predictions", "300")
     published = example("publish", "carried")
     assert live_runs(example) == [published["run"]] != [first]
-    assert published["predictions"] <= 300
+    assert 0 < example.value("MATCH (:Entity)-[p:PREDICTED]->() RETURN count(p)") <= 300
+    assert example.value("MATCH (:Patient)-[p:PREDICTED]->() RETURN count(p)") > 0
     assert example("runs", first)["dropped"] > 0
     assert example("rollback")["run"] == first
     assert example.rows(EDGES) == before

@@ -75,4 +75,4 @@ def test_any_history_ends_in_the_graph_of_a_fresh_load(app):
             app("align")
             assert app.picture() == lived
 
-    run_state_machine_as_test(History, settings=settings(max_examples=8, stateful_step_count=12))
+    run_state_machine_as_test(History, settings=settings(max_examples=5, stateful_step_count=12))

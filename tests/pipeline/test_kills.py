@@ -44,6 +44,7 @@ kind = "triples"
 path = "facts.tsv"
 [completion]
 model = "frequency"
+min_score = 0
 [publishing]
 keep_runs = 1
 """

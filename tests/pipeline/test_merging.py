@@ -109,3 +109,22 @@ def test_a_terminology_merges_only_while_it_is_loaded(loaded):
 
 def test_an_unknown_name_gets_suggestions(loaded):
     assert "Did you mean: Metformin" in loaded.refuses("why", "Metformine")
+
+
+def test_undo_brings_the_earlier_verdict_back(loaded):
+    loaded("unmerge", "二甲双胍")
+    apart = loaded.picture()
+    loaded("review", "undo", loaded("merge", "Metformin", "二甲双胍")["verdicts"][0]["id"])
+    assert loaded.picture() == apart
+
+
+def test_a_reworded_row_is_refused(loaded):
+    item = loaded("review", "list", "--merges")[0]
+    sheet = loaded.file("sheet.tsv", [(item["id"], "Insulin", "accept")], header=("id", "head", "verdict"))
+    assert "edited" in loaded.refuses("review", "import", sheet)
+
+
+def test_an_entity_keeps_its_node_when_another_name_becomes_the_most_used(loaded):
+    loaded.rows("MATCH (e:Entity {name: 'Metformin'}) CREATE (:Note)-[:ABOUT]->(e)")
+    loaded("load", "triples", loaded.file("zh.tsv", [*CHINESE, ("二甲双胍", "药物", "主治", "MS", "疾病")]))
+    assert loaded.value("MATCH (:Note)-[:ABOUT]->(e:Entity) RETURN e.name") == "二甲双胍"

@@ -1,3 +1,7 @@
+from pathlib import Path
+
+from pipeline.snapshot import Snapshot
+
 HEADER = ("patient", "date", "kind", "name", "value", "unit")
 MONDAY = [
     ("p1", "2021-03-05", "test", "HbA1c", "<5.7", "%"),
@@ -33,3 +37,13 @@ def test_one_id_in_two_sources_is_two_people(app):
     assert app.value("MATCH (p:Patient) RETURN collect(p.source)") == ["south"]
     app("unload", "south")
     assert app.value("MATCH (p:Patient) RETURN count(p)") == 0
+
+
+def test_a_name_that_only_patients_have_stays_out_of_the_knowledge(app):
+    app("load", "tcm", app.file("tcm.tsv", [("黄连", "中药", "主治", "消渴", "疾病")]))
+    app("load", "emr", app.file("events.tsv", [("p1", "2021-03-05", "diagnosis", "diabetes mellitus", "", "")], HEADER))
+    app("align")
+    assert app.value("MATCH ()-[r:CORRESPONDS_TO]->() RETURN count(r)") == 1
+    snapshot = Snapshot.open(Path(app("snapshot")["folder"]))
+    assert snapshot.table("knowledge/facts")["relation"].tolist() == ["TREATS"]
+    assert sorted(snapshot.table("knowledge/entities")["name"]) == ["消渴", "黄连"]

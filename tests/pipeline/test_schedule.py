@@ -14,9 +14,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pipeline.nightly.cron import Cron
-from pipeline.nightly.journal import now, read_note, write_note
+from pipeline.nightly.journal import read_note, write_note
 from pipeline.nightly.scheduler import Scheduler
 from pipeline.settings import ScheduleSettings
+from support.clock import now
 
 YEARLY = "0 0 29 2 *"
 

@@ -1,0 +1,41 @@
+"""Staging patient records, which keeps out the patients who have been forgotten."""
+
+import hashlib
+import secrets
+from collections.abc import Callable
+
+import pandas as pd
+
+from etl.emr.terms import event_terms
+from models.temporal.records import Records
+from pipeline.derive.cohorts import RECORD_TABLES
+from pipeline.truth import Truth
+
+PatientTest = Callable[[pd.Series], "pd.Series[bool]"]
+
+
+def stage_records(truth: Truth, source: str, records: Records) -> dict[str, int]:
+    """Stage a source's records, less the forgotten patients, whom its files may well still hold."""
+    is_gone = forgotten_test(truth, source)
+    tables = {part: getattr(records, part) for part in RECORD_TABLES}
+    kept = Records(**{part: table[~is_gone(table["patient"])] for part, table in tables.items()})
+    for part in RECORD_TABLES:
+        truth.put_table(f"source/{source}/{part}", getattr(kept, part))
+    truth.put_table(f"source/{source}/terms", event_terms(kept, truth.table(f"source/{source}/outcomes")))
+    return {"patients": len(kept.patients), "events": len(kept.events)}
+
+
+def note_forgotten(truth: Truth, source: str, patient: str) -> None:
+    entries = truth.document("forgotten", [])
+    salt = entries[0]["salt"] if entries else secrets.token_hex(16)
+    truth.put_document("forgotten", [*entries, {"source": source, "salt": salt, "digest": _digest(salt, patient)}])
+
+
+def forgotten_test(truth: Truth, source: str) -> PatientTest:
+    entries = [entry for entry in truth.document("forgotten", []) if entry["source"] == source]
+    salts, digests = {entry["salt"] for entry in entries}, {entry["digest"] for entry in entries}
+    return lambda ids: ids.isin([one for salt in salts for one in ids.unique() if _digest(salt, one) in digests])
+
+
+def _digest(salt: str, patient: str) -> str:
+    return hashlib.sha256(f"{salt}{patient}".encode()).hexdigest()
