@@ -1,7 +1,7 @@
 // All that is known and predicted about an entity.
 // $entity (entity) Any of its names, or its id.
-// $top (integer = 20) The most rows for each relation and direction. The column `total` counts them all.
-// :param {entity: '二甲双胍', top: 20}
+// $top (integer = 10) The most rows for each relation and direction. The column `total` counts them all.
+// :param {entity: '二甲双胍', top: 10}
 
 MATCH (entity:Entity)
 WHERE entity.id = $entity OR entity.search CONTAINS '\n' + toLower(normalize($entity, NFKC)) + '\n'

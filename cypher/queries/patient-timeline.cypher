@@ -1,11 +1,16 @@
 // A patient's tests, drugs and diagnoses, oldest first.
 // $patient (patient) The id, or SOURCE/ID where two sources use the same one.
-// :param {patient: 'PID'}
+// $top (integer = 300) How many of the latest events. The column `total` counts them all.
+// :param {patient: 'PID', top: 300}
 
 MATCH (patient:Patient)
 WHERE patient.id = $patient OR patient.mellitus_key = $patient
+WITH patient, COUNT { (patient)-[:TESTED|TOOK|DIAGNOSED]->() } AS total
 MATCH (patient)-[event:TESTED|TOOK|DIAGNOSED]->(entity)
 // Events of one visit share their `order`. `time` is null where the source has no dates.
+WITH total, event, entity
+ORDER BY event.order DESC, event.time DESC
+LIMIT toInteger($top)
 RETURN event.order AS visit, event.time AS time, type(event) AS event, entity.name AS name, event.code AS code,
-  event.value AS value, event.unit AS unit
+  event.value AS value, event.unit AS unit, total
 ORDER BY visit, time, event, name

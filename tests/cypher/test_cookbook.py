@@ -108,6 +108,7 @@ def test_queries_about_patients(app, ask):
         ("2021-06-01T00:00:00", "DIAGNOSED", "2型糖尿病", None),
         ("2022-03-01T00:00:00", "TOOK", "利拉鲁肽", None),
     ]
+    assert ask("patient-timeline", "event total", patient="007", top=2) == [("DIAGNOSED", 3), ("TOOK", 3)]
     assert ask("patient-risks", "complication score", patient="007") == [("糖尿病肾病", 0.6)]
     assert ask("patients-at-risk", "patient score", complication="糖尿病肾病") == [("008", 0.9), ("007", 0.6)]
     assert ask("patients-at-risk", "patient", complication="糖尿病肾病", top=1) == [("008",)]
