@@ -4,20 +4,34 @@ import numpy as np
 import pandas as pd
 
 from etl.emr.codes import SYSTEM_NAMES
+from etl.emr.extract import ORIGIN_COLUMNS, VERSION_COLUMNS, Load
+from etl.emr.frames import stack
 from etl.emr.history import arrange, without_doubles
 from etl.emr.people import one_row_each
-from models.temporal.records import Records
+from models.temporal.records import EVENT_COLUMNS, Records
+from support.progress import log
 
 ITEM = ["kind", "system", "code"]
 
 
 def append(old: Records, new: Records) -> Records:
-    """Nothing stored is lost and nothing is doubled. Repeats within one load are true repeats, and stay."""
+    """Nothing is doubled, and only what its source has corrected is removed. Repeats within one load stay."""
     patients = one_row_each([old.patients, new.patients])
-    events = _share_names(pd.concat([old.events, new.events], ignore_index=True))
-    events = without_doubles(events, np.repeat([0, 1], [len(old.events), len(new.events)]))
+    events = _share_names(stack([old.events, new.events], EVENT_COLUMNS | ORIGIN_COLUMNS))
+    part = np.repeat([0, 1], [len(old.events), len(new.events)])
+    outdated = _outdated(events, [new.withdrawn] if isinstance(new, Load) else [])
+    if count := int(outdated[part == 0].sum()):
+        log.info("%d stored events are withdrawn or replaced by a later version of their record.", count)
+    events = without_doubles(events[~outdated], part[~outdated.to_numpy()])
     context = pd.concat([old.context, new.context]).drop_duplicates(["patient", "time", "visit", "name"])
     return arrange(patients, events, context)
+
+
+def _outdated(events: pd.DataFrame, withdrawn: list[pd.DataFrame]) -> pd.Series:
+    recorded = events.loc[events.record != "", list(VERSION_COLUMNS)]
+    versions = stack([recorded, *withdrawn], VERSION_COLUMNS)
+    older = versions.version < versions.groupby(["patient", "record"]).version.transform("max")
+    return older[: len(recorded)].astype(bool).set_axis(recorded.index).reindex(events.index, fill_value=False)
 
 
 def _share_names(events: pd.DataFrame) -> pd.DataFrame:

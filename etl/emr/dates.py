@@ -8,7 +8,8 @@ from functools import partial
 
 import pandas as pd
 
-from etl.emr.frames import map_distinct, refuse_rows
+from etl.emr.frames import refuse_rows
+from etl.files.columns import map_distinct
 from support.errors import InputError
 
 MISSING = (
@@ -32,9 +33,11 @@ MISSING = (
 ISO = r"(?:1[89]|2\d)\d\d-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(?:Z|[+-]\d\d:\d\d)?)?"
 PLAIN_CLOCK = r"([\d日]) (?:[01]?\d|2[0-3])(?::[0-5]\d){1,2}$"
 CLOCK = re.compile(
-    r"(?:[t\s,]+|(?<=[日号]))(?:at )?(上午|下午)?\s*(\d{1,2})[:时点](\d\d?)?(?:[:分](\d\d?)?(?:[.,]\d+)?秒?)?"
+    r"(?:[t\s,]+|(?<=[日号])|(?<=[a-z]\d{4}):)"
+    r"(?:at )?(上午|下午)?\s*(\d{1,2})[:时点](\d\d?)?(?:[:分](\d\d?)?(?:[.,]\d+)?秒?)?"
     r"\s*(?:([ap])\.?m\.?)?\s*(?:z|utc|gmt|[ecmp][sd]t)?\s*(?:[+-]\d\d:?(?:\d\d)?)?$"
 )
+ZONE = r"(?i):\d\d(?:[.,]\d+)?\s*(?:z|utc|gmt|(?:utc|gmt)?[+-]\d\d:?(?:\d\d)?)$"
 WEEKDAY = re.compile(
     r"\b(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?\b|(?:星期|周)[一二三四五六日天]"
 )
@@ -74,6 +77,17 @@ def read_dates(cells: pd.Series, label: str, order: str | None) -> pd.Series:
     return times.fillna(best)
 
 
+def read_instants(cells: pd.Series, times: pd.Series) -> pd.Series:
+    """The times that were read from the cells, in UTC. NaT where a cell gives no zone."""
+    zones = cells[cells.str.contains(ZONE)].str[-len("+00:00") :]
+    return times - map_distinct(zones, utc_offset, "timedelta64[us]").reindex(cells.index)
+
+
+def utc_offset(text: str) -> timedelta:
+    zone = re.search(r"([+-])(\d\d):?(\d\d)?$", text)
+    return timedelta(hours=int(zone[1] + zone[2]), minutes=int(zone[1] + (zone[3] or "0"))) if zone else timedelta()
+
+
 def _since_midnight(clock: str) -> timedelta:
     hours, minutes, *seconds = map(int, clock.split(":"))
     return timedelta(hours=hours, minutes=minutes, seconds=sum(seconds))
@@ -93,7 +107,7 @@ def parse_date(text: str, order: str) -> datetime | None:
             clock = CLOCK.search(text)
             year, month, day = _day(text[: clock.start()] if clock else text, order)
             hour, minute, second = _clock(clock) if clock else (0, 0, 0)
-        return datetime(year, month, day, hour, minute, second) if year in YEARS else None
+        return datetime(year, month, day, hour, minute, second - (second == 60)) if year in YEARS else None
     except (ValueError, OverflowError):
         return None
 

@@ -4,6 +4,12 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from models.temporal.records import Records
+
+# What a stored event carries so that a later load knows it again: its time in UTC where the source gave a zone,
+# and the source's own record, with a number that grows from one version of it to the next.
+ORIGIN_COLUMNS = {"instant": "datetime64[us]", "record": "str", "version": "Int64"}
+VERSION_COLUMNS = {"patient": "str", "record": "str", "version": "Int64"}
 RAW_EVENT_COLUMNS = {
     **dict.fromkeys(("patient", "kind", "system", "code", "name", "value", "unit"), "str"),
     "time": "datetime64[us]",
@@ -11,7 +17,13 @@ RAW_EVENT_COLUMNS = {
     # The source's own key, where the code and name come from a dictionary that a nightly file may come without.
     "own_system": "str",
     "own_code": "str",
+    **ORIGIN_COLUMNS,
 }
+
+
+@dataclass(frozen=True)
+class Load(Records):
+    withdrawn: pd.DataFrame  # VERSION_COLUMNS of the records that are no events, or no longer
 
 
 @dataclass
@@ -21,12 +33,13 @@ class Extract:
     events: list[pd.DataFrame] = field(default_factory=list)
     patients: list[pd.DataFrame] = field(default_factory=list)
     context: list[pd.DataFrame] = field(default_factory=list)
+    withdrawn: list[pd.DataFrame] = field(default_factory=list)
     # Columns `patient` and `text`: names, addresses and numbers, read only to be struck out of free text.
     identities: list[pd.DataFrame] = field(default_factory=list)
 
     @property
     def empty(self) -> bool:
-        return all(table.empty for table in (*self.events, *self.patients))
+        return all(table.empty for table in (*self.events, *self.patients, *self.withdrawn))
 
     def add_identities(self, patient: pd.Series, texts: list[pd.Series]) -> None:
         self.identities += [pd.DataFrame({"patient": patient, "text": text}).drop_duplicates() for text in texts]

@@ -6,20 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from etl.files.columns import map_distinct
 from support.errors import InputError
-
-
-def map_distinct(column: pd.Series, function: Callable[[str], Any], dtype: Any = "str") -> pd.Series:
-    """Apply a function once to each distinct cell: records repeat a few thousand texts millions of times."""
-    positions, distinct = pd.factorize(column)
-    results = pd.array([function(text) for text in distinct.tolist()], dtype=dtype)
-    return pd.Series(results.take(positions), index=column.index)
 
 
 def map_distinct_rows(
     table: pd.DataFrame, function: Callable[..., Sequence[Any]], columns: Mapping[str, str]
 ) -> pd.DataFrame:
-    """The same for a function of each row's cells, whose results fill `columns` (name and dtype)."""
+    """Apply a function once to each distinct row. Its results fill `columns` (name and dtype)."""
     positions = table.groupby(list(table), sort=False, dropna=False).ngroup().to_numpy()
     distinct = table.iloc[np.unique(positions, return_index=True)[1]]
     results = [function(*row) for row in zip(*(distinct[column].tolist() for column in table), strict=True)]

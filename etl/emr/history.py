@@ -5,8 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
-from etl.emr.frames import map_distinct
+from etl.emr.extract import ORIGIN_COLUMNS
 from etl.emr.units import comparable_numbers
+from etl.files.columns import map_distinct
 from models.temporal.records import CONTEXT_COLUMNS, EVENT_COLUMNS, Records
 from support.errors import InputError
 
@@ -19,12 +20,18 @@ def without_doubles(events: pd.DataFrame, part: np.ndarray) -> pd.DataFrame:
         events.code.where(events.code != "", events.name), lambda text: text.casefold().replace(".", "")
     )
     identity = events[["patient", "kind", "time", "visit"]].assign(
-        item=item, value=map_distinct(events.value, _plain_value), unit=events.unit.str.lower()
+        item=item, value=map_distinct(events.value, _plain_value), unit=events.unit.str.lower(), part=part
     )
-    same = identity.groupby(list(identity), sort=False, dropna=False).ngroup().to_numpy()
-    copies = pd.DataFrame({"same": same, "part": part})
-    copies["copy"] = copies.groupby(["same", "part"], sort=False).cumcount()
-    return events[~copies.duplicated(["same", "copy"]).to_numpy()]
+    # One moment may be exported in two zones, and one clock time with and without its zone.
+    zoned = events.instant.notna()
+    rezoned = _is_double(identity.assign(time=events.instant)[zoned]).reindex(events.index, fill_value=False)
+    return events[~rezoned][~_is_double(identity[~rezoned])]
+
+
+def _is_double(identity: pd.DataFrame) -> pd.Series:
+    same = identity.groupby(list(identity.columns.drop("part")), sort=False, dropna=False).ngroup()
+    copy = same.groupby([same, identity.part], sort=False).cumcount()
+    return pd.DataFrame({"same": same, "copy": copy}).duplicated()
 
 
 def _plain_value(value: str) -> str:
@@ -53,4 +60,4 @@ def arrange(patients: pd.DataFrame, events: pd.DataFrame, context: pd.DataFrame)
     events = events.take(rows[is_event]).assign(order=order[is_event]).reset_index(drop=True)
     context = context.take(rows[~is_event] - len(events)).assign(order=order[~is_event]).reset_index(drop=True)
     events["number"] = comparable_numbers(events)
-    return Records(patients, events[list(EVENT_COLUMNS)], context[list(CONTEXT_COLUMNS)])
+    return Records(patients, events[list(EVENT_COLUMNS | ORIGIN_COLUMNS)], context[list(CONTEXT_COLUMNS)])

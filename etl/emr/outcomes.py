@@ -7,7 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from etl.emr.codes import SYSTEM_NAMES, same_family, standard_code, system_named
-from etl.emr.frames import first_filled, map_distinct, map_distinct_rows, refuse_rows
+from etl.emr.frames import first_filled, map_distinct_rows, refuse_rows
+from etl.files.columns import map_distinct
 from etl.files.grids import read_table
 from etl.files.paths import find_file
 from support.errors import InputError

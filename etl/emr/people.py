@@ -6,7 +6,8 @@ import unicodedata
 import pandas as pd
 
 from etl.emr.dates import MISSING, ORDERS, parse_date
-from etl.emr.frames import map_distinct, refuse_rows, stack
+from etl.emr.frames import refuse_rows, stack
+from etl.files.columns import map_distinct
 from models.temporal.records import PATIENT_COLUMNS
 from support.errors import InputError
 from support.progress import log

@@ -1,20 +1,20 @@
 """Keeps names, addresses, phone and identity numbers out of what is stored."""
 
 import re
-import unicodedata
-from functools import cache
-from importlib.resources import files
 
 import pandas as pd
 
-from etl.emr.frames import map_distinct
+from etl.alignment.glossary import entry_for
+from etl.alignment.normal_forms import UNKNOWN_FAMILY
+from etl.emr.results import CONTACT, LONGEST_VALUE, SURNAMES, is_finding, is_known_result
+from etl.files.columns import map_distinct
 from support.errors import InputError
 from support.progress import log
 
 # A column header, or the name of an observation, that asks who someone is.
 PERSONAL = re.compile(
     r"\b(?:address|street|city|zip|zipcode|post(?:al)? ?code|latitude|longitude"
-    r"|(?:tele|cell)?phone|tel|mobile|fax|e ?mail|contact|next of kin"
+    r"|(?:tele|cell)?phone|tel|mobile|fax|e ?mail|contact(?! lens)|next of kin"
     r"|ssn|social security|passport|drivers?|licen[cs]e|mrn|identifier|(?:national|patient|member) id|id card"
     r"|(?:id|identity|record|account|policy|insurance|nhs|card) (?:number|no)"
     r"|dob|birth ?(?:date|place|day)|(?:date|place) of birth|surname|forename|name of"
@@ -33,9 +33,12 @@ PERSONAL_LOINC = (
     "76458-9",
     "76435-7",
 )
-CONTACT = (
-    r"[\w.+-]{1,64}@[\w-]+\.[\w.]+|\+\d[\d ()-]{8,}\d|(?<![\d.])(?:\(\d{2,4}\) ?|\d{3}[ .-])\d{2,4}[ .-]\d{4}(?!\d)"
-    r"|(?<![\d.])0\d{2,3}-\d{7,8}|(?<![\d.,A-Z])\d{9,}[Xx]?"
+# Under such a name, a value may say anything about anyone.
+OPEN_ENDED = re.compile(
+    r"(?i)^$|\?|\b(?:notes?|remarks?|comments?|text|narrative|history|names?|who|by|signature|provider|physician|doctor"
+    r"|nurse|operator|carer|caregiver|guardian|spouse|employer|occupation|race|ethnic\w*|religion|language|insurance"
+    r"|sexual|gender|marital|residence|location|county|country|state|town)\b"
+    r"|备注|说明|留言|病史|医[生师]|护士|签名|[人者员]$|家属|职业|民族"
 )
 ADDRESSED = (
     r"\b(?:Mrs?|Ms|Miss|Dr)\.? [A-Z][a-z][\w'-]*(?: [A-Z][a-z][\w'-]*)?|(?:姓名|联系人|[住地]址)\s*[:：]\s*[^\s,，;；]+"
@@ -43,23 +46,15 @@ ADDRESSED = (
     r"|[^\W\d]{2,12}[路街巷道]\d+号[\d栋幢号楼单元室-]*"
 )
 FREE_TEXT = re.compile(f"{CONTACT}|{ADDRESSED}")
-NOT_A_RESULT = re.compile(
-    rf"{CONTACT}|\d+[-/]\d+[-/]\d+|(?<!\d)\d{{3}}-\d{{4}}(?!\d)|(?:\d[ -]?){{10}}\d [^a-z]|^(?:\d+ ){{2,}}\d{{4}}"
-)
-SNOMED_ANSWER = re.compile(r".* \((?:finding|qualifier value|disorder)\)")
 SNOMED_CODE = re.compile(r"(?i)(?:(?:snomed|sct|http://snomed)\D*)?[1-9]\d{2,14}[01]0\d")
 # Graves' disease and white blood cells stay, whatever the patient is called.
 CLINICAL_USE = r"(?!(?:'s?)?[ -](?:disease|syndrome|palsy|blood|cell|acting|density|back|term|foot|joint))"
 NAME_AS_ID = (
     r"(?!(?i:patient|subject|case|person)|患者|病人|病例)(?:[A-Z][A-Za-z'.-]+(?:,? [A-Z][A-Za-z'.-]*)+|[一-鿿·]{2,4})"
 )
-SURNAMES = (
-    "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘于蒋蔡余杜叶程苏魏"
-    "吕丁任沈姚卢姜崔钟谭陆汪范金石廖贾夏韦付方邹孟熊秦邱江尹薛段雷侯龙史陶黎贺顾毛郝龚邵万钱严"
-)
 PERSON = re.compile(rf"[A-Z][a-z'.-]+(?:,? [A-Z][A-Za-z'.-]*){{1,2}}|[{SURNAMES}]\w\w?")
 NUMBER_AS_ID = r"\d{6}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dXx]|\d{3}-\d\d-\d{4}|\S+@\S+\.\w+"
-LONGEST_NAME, LONGEST_VALUE, LONGEST_ID = 500, 80, 200
+LONGEST_NAME, LONGEST_ID = 500, 200
 
 
 def is_personal(label: str) -> bool:
@@ -70,7 +65,7 @@ def holds_people(names: pd.Series, patients: pd.Series, codes: pd.Series) -> boo
     """Whether a column of names follows the patient rather than the event's code."""
     given = names != ""
     names, patients, codes = names[given], patients[given], codes[given]
-    if names.empty:
+    if names.empty or all(entry_for(name, UNKNOWN_FAMILY) for name in names.unique()):
         return False
     per_patient, per_code = (names.groupby(keys).nunique().mean() for keys in (patients, codes))
     if (codes != "").all():
@@ -96,36 +91,36 @@ def without_identities(events: pd.DataFrame, identities: pd.DataFrame) -> pd.Dat
     named = map_distinct(events.name.where(events.name != "", events.code), is_personal, "bool")
     personal = (events.kind == "TESTED") & (named | events.code.isin(PERSONAL_LOINC))
     events = events[~personal]
-    value = map_distinct(events.value, lambda text: text if _is_result(text) else "")
-    value = value.mask(value.str.fullmatch(r"\d{8}") & (events.unit == ""), "")
-    if withheld := int((value != events.value).sum() + personal.sum()):
-        log.info("Left out %d values that were free text or could identify someone.", withheld)
-    events = events.assign(value=value, unit=map_distinct(events.unit, _unit))
+    if personal.any():
+        log.warning("%d observations say who someone is, and are left out.", personal.sum())
+    value, unit = _results(events, identities), map_distinct(events.unit, _unit)
+    for what, withheld in (("values", value != events.value), ("units", unit != events.unit)):
+        if withheld.any():
+            log.warning("%d %s could identify someone, as free text can, and are left blank.", withheld.sum(), what)
+    events = events.assign(value=value, unit=unit)
     name = _strike_known(events.patient, map_distinct(events.name, _strike), identities)
     code = map_distinct(events.code, lambda text: text if text.isdigit() else _strike(text))
     return events.assign(name=name, code=_strike_known(events.patient, code, identities))
 
 
-def _is_result(text: str) -> bool:
-    """No pattern finds every name in free text, so a value is kept only if each of its words is known."""
-    if len(text) > LONGEST_VALUE or NOT_A_RESULT.search(text := unicodedata.normalize("NFKC", text).lower()):
-        return False
-    if SNOMED_ANSWER.fullmatch(text):
-        return True
-    return all(_result_words().fullmatch(word) for word in re.findall(r"[^\W\d_]+", text))
-
-
-@cache
-def _result_words() -> re.Pattern[str]:
-    words = files("etl.emr").joinpath("result_words.txt").read_text("utf-8").partition("\n")[2].split()
-    latin, chinese = ("|".join(word for word in words if (word >= "一") == han) for han in (False, True))
-    return re.compile(f"(?:{chinese})*+(?:{latin})?(?:{chinese})*+")
+def _results(events: pd.DataFrame, identities: pd.DataFrame) -> pd.Series:
+    """No pattern finds every name in free text, so unknown words must be a short answer to a named test."""
+    known = map_distinct(events.value, is_known_result, "bool")
+    others = events[~known]
+    asked = others.name.where(others.name != "", others.code)
+    others = others[~map_distinct(asked, lambda name: bool(OPEN_ENDED.search(name)), "bool")]
+    others = others[map_distinct(others.value, is_finding, "bool")]
+    findings = others.index[_strike_known(others.patient, others.value, identities) == others.value]
+    phone = events.value.str.fullmatch(r"\d{8}") & ~events.value.str.endswith("000") & (events.unit == "")
+    return events.value.where((known | events.index.isin(findings)) & ~phone, "")
 
 
 def _unit(text: str) -> str:
     """单位 is both a unit and an employer."""
+    if is_known_result(text):
+        return text
     personal = len(text) > LONGEST_VALUE or FREE_TEXT.search(text) or PERSON.fullmatch(text)
-    return text if not personal and all(map(_is_result, re.findall("[一-鿿]+", text))) else ""
+    return text if not personal and all(map(is_known_result, re.findall("[一-鿿]+", text))) else ""
 
 
 def _strike(text: str) -> str:

@@ -13,6 +13,7 @@ from etl.emr.values import read_quantity
 
 PREFIXES = {"k": 1e3, "": 1.0, "d": 1e-1, "c": 1e-2, "m": 1e-3, "u": 1e-6, "n": 1e-9, "p": 1e-12}
 METRIC = re.compile(r"([kdcmunp]?)(g|mol|eq|u|m)(?:/([dmu]?)l)?")
+COUNT = re.compile(r"(?:[x×*]?10[\^*e]?([1-9]\d?)|k|thou)/([dmu]?)l")
 CUSTOMARY = {"lb": ("g", 453.59237), "lbs": ("g", 453.59237), "lb_av": ("g", 453.59237), "斤": ("g", 500.0)}
 CUSTOMARY |= {"in": ("m", 0.0254), "inches": ("m", 0.0254), "in_i": ("m", 0.0254)}
 SPELLINGS = {"μ": "u", "mcg": "ug", "iu": "u", "mg%": "mg/dl", "percent": "%", "毫摩尔": "mmol", "微摩尔": "umol"}
@@ -30,7 +31,7 @@ class Analyte:
 
 
 GLUCOSE = Analyte(
-    r"glucose|blood sugar|\b(?:glu|fpg|fbg|fbs|ppg|pbg|2hpg)\b|血糖|葡萄糖"
+    r"glucose(?![ -]6)|blood sugar|\b(?:glu|fpg|fbg|fbs|ppg|pbg|2hpg)\b|血糖|葡萄糖(?!-?6)"
     r"|loinc:(?:2345-7|2339-0|1558-6|14749-6|15074-8|14771-0)",
     "mmol/l",
     180.16,
@@ -50,6 +51,11 @@ ANALYTES = (
     Analyte(r"\bweight|体重|loinc:29463-7", "kg"),
     Analyte(r"\bheight|身高|loinc:8302-2", "cm"),
 )
+
+
+def is_analyte(name: str) -> bool:
+    """Whether the name is that of a test whose units are known, and nothing more."""
+    return any(re.fullmatch(names, name.lower()) for names in (HBA1C.pattern, *(one.names for one in ANALYTES)))
 
 
 def comparable_numbers(events: pd.DataFrame) -> pd.Series:
@@ -76,7 +82,7 @@ def _measure(kind: str, term: str, name: str, value: str, unit: str) -> tuple[fl
         return number, "%" if not dimension or "%" in dimension else dimension, scale
     if analyte := next((analyte for analyte in ANALYTES if re.search(analyte.names, test)), None):
         wanted, wanted_scale = _unit(analyte.unit)
-        if analyte is GLUCOSE and not dimension:
+        if analyte is GLUCOSE and not dimension and not re.search("urine|尿(?!病)", test):
             dimension, scale = _unit("mmol/l" if number < HIGHEST_MMOL else "mg/dl")
         if (dimension, wanted) == ("g/l", "mol/l"):
             dimension, scale = wanted, scale / analyte.grams_per_mole
@@ -90,6 +96,8 @@ def _unit(text: str) -> tuple[str, float]:
     text = re.sub(r"[\s\[\]]|/?\{.*\}|/[( ]?1\.73.*", "", unicodedata.normalize("NFKC", text).lower())
     for spelling, usual in SPELLINGS.items():
         text = text.replace(spelling, usual)
+    if count := COUNT.fullmatch(text):
+        return "/l", 10 ** int(count[1] or 3) / PREFIXES[count[2]]
     if not (metric := METRIC.fullmatch(text)):
         return CUSTOMARY.get(text, (text, 1.0))
     prefix, base, per = metric.groups()

@@ -2,30 +2,34 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Any
+from urllib.parse import unquote
 
 import pandas as pd
 
-from etl.emr.dates import parse_date
-from etl.emr.extract import Extract
-from etl.emr.formats.fhir_events import EVENT_KINDS, Resource, Result, concept, dates, is_void, results
+from etl.emr.dates import parse_date, read_instants, utc_offset
+from etl.emr.extract import VERSION_COLUMNS, Extract
+from etl.emr.formats.fhir_events import EVENT_KINDS, Resource, Result, dates, is_void, medication, results, stage
 from etl.emr.people import read_sexes
+from etl.files.columns import map_distinct
 from etl.files.paths import File
 from etl.files.text import JSON_LINES_SUFFIXES, JSON_SUFFIXES, read_json, read_json_lines
 from support.errors import InputError
 from support.progress import log, track
 
 BY_IDENTIFIER = "Patient?identifier="
+EVENT_FIELDS = ["patient", "kind", "time", "record", "version", "system", "code", "name", "value", "unit"]
 
 
 @dataclass(slots=True)
 class _Event:
-    updated: datetime
+    record: str
+    version: int
     patient: str
     kind: str
-    time: datetime | None
+    time: str
     results: list[Result]
     # References that are still to be followed.
     encounter: str
@@ -38,8 +42,9 @@ class _Export:
     identities: list[tuple[str, str]] = field(default_factory=list)
     identified: dict[str, str] = field(default_factory=dict)
     events: dict[object, _Event] = field(default_factory=dict)
-    starts: dict[str, datetime | None] = field(default_factory=dict)
+    starts: dict[str, str] = field(default_factory=dict)
     medications: dict[str, tuple[str, str, str]] = field(default_factory=dict)
+    about_others: int = 0
 
     def add(self, entries: list[tuple[str, Resource]]) -> None:
         """Keep what one document says. Its own resources come first, since each bundle may use the same addresses."""
@@ -49,22 +54,24 @@ class _Export:
             if kind == "Patient" and own:
                 self._add_patient(resource, own)
             elif kind == "Encounter" and own:
-                self.starts[own] = _time(resource.get("period", {}).get("start", ""))
+                self.starts[own] = _checked(resource.get("period", {}).get("start", ""))
             elif kind == "Medication" and own:
-                self.medications[own] = _texts(*concept(resource.get("code", {}), "TOOK"))
+                self.medications[own] = _texts(*medication(resource))
         for _, resource in entries:
             if resource["resourceType"] in EVENT_KINDS and _is_about_a_patient(resource):
                 event = self.follow(_event(resource, ids))
-                key = (resource["resourceType"], resource["id"], event.patient) if "id" in resource else object()
-                if event.updated >= self.events.get(key, event).updated:
+                key = (event.record, event.patient) if event.record else object()
+                if event.version >= self.events.get(key, event).version:
                     self.events[key] = event
+            elif resource["resourceType"] in EVENT_KINDS:
+                self.about_others += 1
 
     def follow(self, event: _Event) -> _Event:
         event.patient = self.identified.get(event.patient, event.patient)
         if event.encounter in self.starts:
-            event.time = max(filter(None, (event.time, self.starts[event.encounter])), default=None)
+            event.time = max(event.time, self.starts[event.encounter], key=lambda text: _time(text) or datetime.min)
             event.encounter = ""
-        if event.medication in self.medications:
+        if any(self.medications.get(event.medication, ())):
             event.results = [(*self.medications[event.medication], *result[3:]) for result in event.results]
             event.medication = ""
         return event
@@ -73,7 +80,12 @@ class _Export:
         born = _time(patient.get("birthDate", ""))
         self.patients.append((own, _texts(patient.get("gender", ""))[0], born.year if born else None))
         self.identities += [_texts(own, text) for text in _identities(patient) if text]
-        self.identified |= {_search(number): own for number in patient.get("identifier", []) if "value" in number}
+        for number in patient.get("identifier", []):
+            if "value" in number:
+                self.identified[_search(number)] = own
+                # A search may leave out the system, and then fits only if no one else has the number.
+                bare = BY_IDENTIFIER + number["value"]
+                self.identified[bare] = own if self.identified.get(bare, own) == own else bare
 
 
 def read_fhir(files: list[File]) -> Extract:
@@ -92,19 +104,26 @@ def read_fhir(files: list[File]) -> Extract:
 
 
 def _extract(export: _Export) -> Extract:
-    events = [export.follow(event) for event in export.events.values() if event.results]
+    followed = [export.follow(event) for event in export.events.values()]
+    events = [event for event in followed if event.results]
     if count := sum(bool(event.medication) and not any(event.results[0][:3]) for event in events):
-        raise InputError(f"{count:,} of the drugs refer to a Medication that is not in the files. Export those too.")
+        raise InputError(f"{count:,} of the drugs refer to a Medication that is not in the files, or names no drug.")
     if count := sum(event.patient.startswith((BY_IDENTIFIER, "#")) for event in events):
         raise InputError(
             f"{count:,} of the events refer to a Patient by something other than its id. Export those too."
         )
-    if count := len(export.events) - len(events):
+    if count := len(followed) - len(events):
         log.info("%d resources are refuted, cancelled, in error or without a result, and are left out.", count)
-    rows = [(event.patient, event.kind, event.time, *result) for event in events for result in event.results]
+    if export.about_others:
+        log.info("%d resources are not about a patient, and are left out.", export.about_others)
+    rows = [(e.patient, e.kind, e.time, e.record, e.version, *result) for e in events for result in e.results]
+    table = pd.DataFrame(rows, columns=EVENT_FIELDS).astype({"time": "str"})
+    times = map_distinct(table.time, _time, "datetime64[us]")
+    withdrawn = [(e.patient, e.record, e.version) for e in followed if e.record and not e.results]
     patients = pd.DataFrame(export.patients, columns=["patient", "sex", "birth_year"])
     return Extract(
-        events=[pd.DataFrame(rows, columns=["patient", "kind", "time", "system", "code", "name", "value", "unit"])],
+        events=[table.assign(time=times, instant=read_instants(table.time, times))],
+        withdrawn=[pd.DataFrame(withdrawn, columns=list(VERSION_COLUMNS))],
         patients=[patients.assign(sex=read_sexes(patients.sex))],
         identities=[pd.DataFrame(export.identities, columns=["patient", "text"])],
     )
@@ -119,33 +138,52 @@ def _entries(document: Any, url: str = "") -> Iterator[tuple[str, Resource]]:
             yield from _entries(entry.get("resource"), entry.get("fullUrl", ""))
     elif isinstance(document, dict) and "resourceType" in document:
         yield url, document
+        if document["resourceType"] == "DiagnosticReport" and not is_void(document):
+            # Results that a report contains have ids of its own, and may leave their patient and date to it.
+            shared = {name: document[name] for name in ("subject", "effectiveDateTime", "meta") if name in document}
+            for inner in document.get("contained", []):
+                if inner["resourceType"] == "Observation":
+                    own = f"{document['id']}#{inner.get('id')}" if "id" in document else ""
+                    yield "", shared | inner | {"id": own}
 
 
 def _is_about_a_patient(resource: Resource) -> bool:
-    subject = resource.get("subject", {})
-    named = {subject.get("type"), *subject.get("reference", "").split("/")[-2:-1]}
-    return not named & {"Group", "Device", "Location"}
+    """An observation's focus may be a fetus or a relative."""
+    others = {kind for focus in resource.get("focus", []) for kind in _types(focus)} & {"Patient", "RelatedPerson"}
+    return "subject" in resource and not others and not _types(resource["subject"]) & {"Group", "Device", "Location"}
+
+
+def _types(reference: Resource) -> set[str]:
+    return {reference.get("type", ""), *reference.get("reference", "").partition("/_history")[0].split("/")[-2:-1]}
 
 
 def _event(resource: Resource, ids: dict[str, str]) -> _Event:
-    subject = resource.get("subject", {})
+    subject = resource["subject"]
     date, needs_encounter = dates(resource)
     encounter = resource.get("encounter") or resource.get("context") or {}
     return _Event(
-        updated=_time(resource.get("meta", {}).get("lastUpdated", "")) or datetime.min,
+        record=f"{resource['resourceType']}/{resource['id']}" if resource.get("id") else "",
+        version=_version(resource),
         patient=_id(subject["reference"], ids) if "reference" in subject else _search(subject["identifier"]),
         kind=EVENT_KINDS[resource["resourceType"]],
-        time=_time(date),
+        time=_checked(date),
         results=[] if is_void(resource) else [_texts(*result) for result in results(resource)],
         encounter=_id(encounter.get("reference", ""), ids) if needs_encounter else "",
         medication=_id(resource.get("medicationReference", {}).get("reference", ""), ids),
     )
 
 
+def _version(resource: Resource) -> int:
+    """By when it was last updated, and then by how far its status has come."""
+    text = resource.get("meta", {}).get("lastUpdated", "")
+    updated = (_time(text) or datetime.min) - datetime.min - utc_offset(text)
+    return updated // timedelta(seconds=1) * 10 + stage(resource)
+
+
 def _id(reference: str, ids: dict[str, str]) -> str:
     """The id in Patient/7, https://host/Patient/7/_history/2 or urn:uuid:7. A search is left whole."""
     if reference.startswith(BY_IDENTIFIER):
-        return reference
+        return unquote(reference)
     return ids.get(reference) or reference.partition("/_history")[0].rpartition("/")[2].rpartition(":")[2]
 
 
@@ -155,13 +193,19 @@ def _search(identifier: Resource) -> str:
 
 
 def _identities(patient: Resource) -> Iterator[str]:
-    for name in patient.get("name", []):
-        given, family = name.get("given", []), name.get("family", "")
+    contacts = [contact["name"] for contact in patient.get("contact", []) if "name" in contact]
+    for name in (*patient.get("name", []), *contacts):
+        given, family = list(filter(None, name.get("given", []))), name.get("family", "")
         yield from (name.get("text", ""), " ".join([*given, family]).strip(), family + "".join(given))
     for address in patient.get("address", []):
         yield from (address.get("text", ""), *address.get("line", []))
     for number in (*patient.get("telecom", []), *patient.get("identifier", [])):
         yield number.get("value", "")
+
+
+def _checked(date: str) -> str:
+    _time(date)
+    return date
 
 
 @lru_cache(maxsize=4096)

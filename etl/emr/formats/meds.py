@@ -59,13 +59,15 @@ def _read_parquet(file: File) -> pd.DataFrame:
 def _read_rows(rows: pd.DataFrame, described: Described, extract: Extract) -> None:
     rows = rows.assign(patient=rows.subject_id, time=rows.time.dt.tz_localize(None).dt.floor("us"))
     births = rows[rows.code.str.startswith("MEDS_BIRTH")]
-    sexes = rows[rows.code.str.match(r"(?i)(?:gender|sex)/")]
+    sexes = rows[rows.code.str.match(r"(?i)(?:gender|sex)(?:/|$)")]
+    words = first_filled(sexes, "text_value", "code").str.replace(r".*/", "", regex=True)
     extract.patients.append(births[["patient"]].assign(birth_year=births.time.dt.year))
-    extract.patients.append(sexes[["patient"]].assign(sex=read_sexes(sexes.code.str.replace(r".*/", "", regex=True))))
-    rows = rows[rows.time.notna()].assign(number=first_filled(rows, "numeric_value").replace("nan", ""))
+    extract.patients.append(sexes[["patient"]].assign(sex=read_sexes(words)))
+    rows = rows.assign(number=first_filled(rows, "numeric_value").replace("nan", ""))
     value = first_filled(rows, "number", "text_value")
     items = map_distinct_rows(
-        rows[["code"]].assign(valued=value != ""),
+        # A row without a time describes the person, so only its code can make it an event.
+        rows[["code"]].assign(valued=(value != "") & rows.time.notna()),
         lambda code, valued: read_code(code, valued, *described.get(code, ("", ""))),
         dict.fromkeys(Item._fields, "str"),
     )

@@ -8,6 +8,8 @@ from etl.emr.formats.tables import Table, Tables
 from etl.emr.frames import first_filled, look_up, refuse_rows
 from etl.emr.options import EmrOptions
 from etl.emr.people import read_sexes
+from etl.emr.results import is_known_result
+from etl.files.columns import map_distinct
 
 PATIENTS = Table("patients", "subject_id gender anchor_age anchor_year")
 ADMISSIONS = Table("admissions", "hadm_id dischtime")
@@ -59,12 +61,19 @@ def _labs(rows: pd.DataFrame, label: str, tables: Tables) -> pd.DataFrame:
         fluid == "Blood" or fluid.lower() in name.lower() for name, fluid in zip(names.label, names.fluid, strict=True)
     ]
     names["name"] = names.label.where(pd.Series(clear, dtype=bool), names.label + ", " + names.fluid)
-    value = rows.value.mask(rows.value.isin(("", MASKED)), rows.valuenum)
+    # A result in words, such as "NEG." or "<0.01.", is often only the first sentence of the comments.
+    remark = map_distinct(first_filled(rows, "comments"), _opening_result)
+    value = rows.value.mask(rows.value.isin(("", MASKED)), rows.valuenum.where(rows.valuenum != "", remark))
     name = look_up(rows.itemid, names, "itemid", "name")
     events = pd.DataFrame(
         {"kind": "TESTED", "time": rows.charttime, "name": name, "value": value, "unit": rows.valueuom}
     )
     return events.assign(code=rows.itemid.map(LOINC).fillna(""), own_system="MIMIC", own_code=rows.itemid)
+
+
+def _opening_result(comments: str) -> str:
+    sentence = comments.partition(". ")[0].rstrip(".")
+    return sentence if MASKED not in sentence and is_known_result(sentence) else ""
 
 
 def _drugs(rows: pd.DataFrame, label: str, tables: Tables) -> pd.DataFrame:

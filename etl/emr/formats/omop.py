@@ -6,9 +6,11 @@ from etl.emr.codes import system_by_shape, system_named
 from etl.emr.dates import read_dates
 from etl.emr.extract import Extract
 from etl.emr.formats.tables import Table, Tables
-from etl.emr.frames import first_filled, look_up, map_distinct
+from etl.emr.frames import first_filled, look_up
 from etl.emr.options import EmrOptions
 from etl.emr.people import read_birth_years, read_sexes
+from etl.emr.statuses import are_void
+from etl.files.columns import map_distinct
 
 PERSONS = Table("person", "person_id gender_concept_id year_of_birth")
 CONCEPTS = Table("concept", "concept_id concept_name vocabulary_id concept_code")
@@ -24,6 +26,7 @@ EVENTS = {
 TABLES = (PERSONS, *(table for table, _, _ in EVENTS.values()))
 SEXES = {"8507": "male", "8532": "female"}
 OPERATORS = {"4171756": "<", "4171754": "<=", "4172704": ">", "4171755": ">="}
+ANSWERS = {"9191": "Positive", "45884084": "Positive", "9189": "Negative", "45878583": "Negative"}
 UNITS = {"8554": "%", "8840": "mg/dL", "8753": "mmol/L", "9579": "mmol/mol", "8749": "umol/L", "9529": "kg"}
 
 
@@ -35,7 +38,8 @@ def read_omop(tables: Tables, options: EmrOptions) -> Extract:
         extract.patients.append(pd.DataFrame({"patient": rows.person_id, "sex": sex, "birth_year": born}))
     concepts = tables.whole(CONCEPTS)
     for prefix, (table, kind, date) in EVENTS.items():
-        for rows, label in tables.each(table):
+        for every, label in tables.each(table):
+            rows = every[~are_void(first_filled(every, "condition_status_source_value"), label)]
             events = _items(rows, prefix, kind, concepts).assign(patient=rows.person_id, kind=kind)
             events["time"] = read_dates(first_filled(rows, f"{date}time", date), label, options.dates)
             extract.events.append(events.assign(**_results(rows, concepts)) if kind == "TESTED" else events)
@@ -74,6 +78,7 @@ def _results(rows: pd.DataFrame, concepts: pd.DataFrame) -> dict[str, pd.Series]
         {
             "number": (_ids(rows, "operator").map(OPERATORS).fillna("") + number).where(number != "", ""),
             "text": first_filled(rows, "value_source_value"),
+            "common_answer": _ids(rows, "value_as").map(ANSWERS).fillna(""),
             "answer": look_up(_ids(rows, "value_as"), concepts, "concept_id", "concept_name"),
             "common_unit": _ids(rows, "unit").map(UNITS).fillna(""),
             "source_unit": first_filled(rows, "unit_source_value"),
@@ -82,6 +87,6 @@ def _results(rows: pd.DataFrame, concepts: pd.DataFrame) -> dict[str, pd.Series]
         dtype="str",
     )
     return {
-        "value": first_filled(results, "number", "text", "answer"),
+        "value": first_filled(results, "number", "text", "common_answer", "answer"),
         "unit": first_filled(results, "common_unit", "source_unit", "unit"),
     }

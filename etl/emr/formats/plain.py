@@ -4,22 +4,22 @@ import re
 
 import pandas as pd
 
-from etl.emr.dates import read_dates
+from etl.emr.dates import read_dates, read_instants
 from etl.emr.extract import Extract
 from etl.emr.formats.plain_columns import ITEM_ROLES, Sheet, chosen_headers, find_sheet
 from etl.emr.formats.plain_items import read_items
-from etl.emr.frames import map_distinct, refuse_rows
+from etl.emr.frames import refuse_rows
 from etl.emr.options import EmrOptions
 from etl.emr.people import age_band, read_birth_years, read_sexes
+from etl.emr.statuses import are_void
+from etl.files.columns import map_distinct
 from etl.files.grids import GRID_SUFFIXES, read_grids
 from etl.files.paths import File
 from support.errors import InputError
 
-VOID = re.compile(
-    r"refuted|cancel|in.?error|^error$|erroneous|void|deleted|invalid|revoked|ruled.?out|not.?(?:done|given|taken)"
-    r"|draft|取消|作废|撤销|删除|排除|错误|误录|无效|未执行|退药",
-    re.IGNORECASE,
-)
+# As a header may say it: "Date (dd/mm/yyyy)".
+STATED_ORDERS = {"day-first": r"\bdd?\Wm{1,3}\Wyy|日/月/年", "month-first": r"\bm{1,3}\Wdd?\Wyy|月/日/年"}
+VISIT = r"\D{0,12}?(?P<number>(?<!\w)-\d{1,18}|\d{1,18})(?:\.0)?\D{0,3}$"
 
 
 def read_plain(files: list[File], options: EmrOptions) -> Extract:
@@ -44,14 +44,9 @@ def _read_sheet(sheet: Sheet, options: EmrOptions, extract: Extract) -> None:
     sex, born = read_sexes(sheet.cells("sex")), read_birth_years(sheet.cells("birth"), sheet.label)
     extract.patients.append(pd.DataFrame({"patient": patient, "sex": sex, "birth_year": born, "age_band": ages}))
     extract.add_identities(patient, sheet.personal)
-    if not sheet.has(*ITEM_ROLES):
-        if sheet.has("time", "visit", "kind", "value"):
-            raise InputError(
-                f"{sheet.label} needs a row for each event, and a column with the event's code or name. "
-                "Name it with --columns code=HEADER or --columns name=HEADER."
-            )
+    if not sheet.has(*ITEM_ROLES, "time", "visit", "kind", "value"):
         return
-    sheet = sheet.only(~map_distinct(sheet.cells("status"), lambda text: bool(VOID.search(text)), "bool"))
+    sheet = sheet.only(~are_void(sheet.cells("status"), sheet.label))
     when = _when(sheet, options).assign(patient=sheet.cells("patient"))
     extract.events.append(read_items(sheet, options).join(when))
     aged = when.assign(name="age", value=ages[when.index])
@@ -66,11 +61,22 @@ def _when(sheet: Sheet, options: EmrOptions) -> pd.DataFrame:
         )
     days, visits, clock = sheet.cells("time"), sheet.cells("visit"), sheet.cells("clock")
     years = days.str.fullmatch(r"(?:19|20)\d\d|").all() and (days != "").any()
-    if days.str.fullmatch(r"\d{0,4}").all() and not years:
-        digits = sheet.cells("time", "visit").str.extract(r"^\D{0,12}(\d{1,18})(?:\.0)?\D{0,3}$")[0]
-        refuse_rows(digits.isna(), sheet.label, "there is neither a date nor a whole visit number.")
-        return pd.DataFrame({"time": pd.NaT, "visit": map_distinct(digits, int, "Int64")})
+    # Five digits alone are a spreadsheet's dates. Beside fewer, they count days.
+    counted = days.str.fullmatch(r"(?:-?\d{1,5})?").all() and not days.str.fullmatch(r"\d{5}|").all()
+    if (days == "").all() or (counted and not years):
+        return pd.DataFrame({"time": pd.NaT, "visit": _visit_numbers(sheet.cells("time", "visit"), sheet.label)})
     clocked = clock.str.match(r"\d\d?:\d\d") & (days != "") & ~days.str.contains(":")
-    times = read_dates(days.mask(clocked, days + " " + clock), sheet.label, options.dates)
+    stated = next((order for order, form in STATED_ORDERS.items() if re.search(form, sheet.headers["time"])), None)
+    cells = days.mask(clocked, days + " " + clock)
+    times = read_dates(cells, sheet.label, options.dates or stated)
     same_visit = times.where(visits != "").groupby([sheet.cells("patient"), visits]).transform("max")
-    return pd.DataFrame({"time": times.fillna(same_visit), "visit": None})
+    return pd.DataFrame({"time": times.fillna(same_visit), "visit": None, "instant": read_instants(cells, times)})
+
+
+def _visit_numbers(cells: pd.Series, label: str) -> pd.Series:
+    parts = {cell: re.match(VISIT, cell) for cell in cells.unique()}
+    numbers = map_distinct(cells, lambda cell: int(found["number"]) if (found := parts[cell]) else None, "Int64")
+    refuse_rows(numbers.isna(), label, "there is neither a date nor a whole visit number.")
+    if len({re.sub(r"(?<=\d)(?:st|nd|rd|th)|[\W\d_第]", "", cell.lower())[:1] for cell in parts} - {""}) > 1:
+        raise InputError(f"{label} counts visits in several ways, as Week 12 and Month 6 do. Number them in order.")
+    return numbers

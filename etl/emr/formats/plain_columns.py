@@ -8,19 +8,24 @@ from typing import Self
 import pandas as pd
 
 from etl.emr.dates import MISSING
-from etl.emr.frames import first_filled
+from etl.emr.frames import first_filled, refuse_rows
 from etl.emr.people import read_ids
 from etl.emr.privacy import holds_people, is_personal
 from etl.files.grids import HEADER_SEARCH_ROWS
 from support.errors import InputError
 from support.progress import log
 
+OF = "(?:result|test|lab|event|item|obs|observation|measurement|measured|ord)?"
+NUMERIC = (
+    f"{OF}(?:(?:value|result)(?:as)?num(?:ber|eric)?|num(?:eric)?(?:value|result))|(?:定量|数值|数字)结果|结果数值"
+)
+WORDED = f"{OF}(?:(?:value|result)(?:as)?(?:text|string|char)|(?:text|string)(?:value|result))|(?:定性|文本|文字)结果"
 # Each role's headers, without spaces or punctuation. Where several fit, the earlier group wins.
 HEADERS = {
     "patient": (
         "(?:patient|pat|pt|subject|person|study|member)(?:id|no|nbr|num|number|code|key)"
         "|(?:患者|病人|受试者|研究)(?:id|编号|编码|号|标识|主索引)",
-        "pid|mrn|medicalrecord(?:no|number)|病[案历例]号|档案号",
+        "pid|(?:pat(?:ient)?)?mrn(?:id)?|medicalrecord(?:no|number)|病[案历例]号|档案号",
         "patient|subject|person|患者|病人",
         "住院号|门诊号|就诊卡号",
         "id|编号",
@@ -28,7 +33,9 @@ HEADERS = {
     "time": (
         "(?:event|visit|encounter|service|record|recorded|chart|observation)?(?:date|datetime|timestamp)"
         "|(?:事件|就诊|记录|发生|随访)?日期(?:时间)?",
-        "(?:test|lab|result|collection|diagnosis|prescription|order|start|discharge)date|dateof(?:visit|service|event)"
+        "(?:test|lab|result|collect(?:ion|ed)?|sample|specimen|measurement|effective|diagnosis|dx|prescription|order"
+        "|start|discharge)date(?:time)?|dateof(?:visit|service|event|test|diagnosis)"
+        "|(?:collected|recorded|measured|observed|occurred|resulted|prescribed|diagnosed)(?:at|on)"
         "|(?:检验|检查|检测|化验|采样|报告|诊断|确诊|用药|开药|处方|开始|医嘱|出院)日期",
         "(?:event|visit|chart|test|result|collection|order|start|discharge)?time|when"
         "|(?:事件|就诊|记录|发生|随访|检验|检查|检测|化验|采样|报告|诊断|确诊|用药|开药|处方|开始|医嘱|出院)?时间",
@@ -38,7 +45,7 @@ HEADERS = {
     "visit": (
         "(?:visit|encounter)(?:order|no|num|number|seq|sequence|index)?"
         "|就诊(?:次序|顺序|序号|次数?)|访视(?:序?号|次数)?|随访次数|住院次数",
-        "order|seq|sequence|顺序|次序",
+        "(?:event)?(?:order|seq|sequence)|(?:study)?(?:day|week|month)|顺序|次序",
         "(?:visit|encounter)id",
     ),
     "kind": (
@@ -48,12 +55,18 @@ HEADERS = {
     "system": ("(?:code|coding)?system|codetype|vocabulary|icdversion|编码(?:系统|体系|类型|标准)",),
     "code": ("(?:event|item|concept)?code|(?:项目|事件)?(?:编码|代码)",),
     "name": (
-        "(?:event|item|concept)(?:name)?|code(?:or)?name|(?:项目|事件)(?:名称?)?|名称|(?:编码|代码)或?名称",
+        "(?:event|item|concept|component|observation|measurement)(?:name)?|code(?:or)?name|(?:项目|事件)(?:名称?)?|名称|(?:编码|代码)或?名称",
         "description|display|label|term|描述|内容",
         "name",
     ),
-    "value": ("(?:result|test|lab)?value|(?:test|lab)?result|(?:检验|检查|检测|化验)?结果值?|数?值|取值|测量值",),
-    "unit": ("(?:result|value)?units?|uom|(?:结果)?单位",),
+    "value": (
+        f"{OF}(?:value|result)|(?:检验|检查|检测|化验)?结果值?|(?:检验|检测|化验|测量|测定|指标|数|取)?值",
+        NUMERIC,
+        WORDED,
+    ),
+    "number": (NUMERIC,),
+    "text": (WORDED,),
+    "unit": (f"{OF}(?:value|reference)?(?:units?(?:ofmeasure)?|uom)|(?:结果|检验|计量)?单位",),
     "dose": ("dose|dosage|(?:单次)?剂量|用量",),
     "dose_unit": ("dos(?:e|age)units?|剂量单位",),
     "status": ("(?:verification|result|order|event|record)?status|(?:医嘱|记录|结果|诊断)?状态",),
@@ -75,7 +88,8 @@ HEADERS = {
 KIND_ROLES = ("test", "drug", "diagnosis")
 ITEM_ROLES = ("code", "name", *KIND_ROLES, *(f"{role}_code" for role in KIND_ROLES))
 # Na is sodium, and "-", "none" and 无 are results.
-MEANINGFUL = {"value": ("-", "--", "none", "无"), **dict.fromkeys(("code", "name", "test", "test_code"), ("na",))}
+MEANINGFUL: dict[str, tuple[str, ...]] = dict.fromkeys(("value", "text"), ("-", "--", "none", "无"))
+MEANINGFUL |= dict.fromkeys(("code", "name", "test", "test_code"), ("na",))
 TOTALS = r"(?i)(?:grand |sub)?totals?:?|[合总小]计[:：]?"
 
 
@@ -86,6 +100,7 @@ class Sheet:
     headers: dict[str, str]  # by role
     rows: pd.DataFrame  # a column for each role
     personal: list[pd.Series]  # the columns that say who the patients are
+    others: dict[int, pd.Series]  # the remaining columns by position, each named by its header
 
     def has(self, *roles: str) -> bool:
         return any(role in self.headers for role in roles)
@@ -94,7 +109,7 @@ class Sheet:
         return first_filled(self.rows, *roles)
 
     def only(self, rows: pd.Series) -> Self:
-        return replace(self, rows=self.rows[rows])
+        return replace(self, rows=self.rows[rows], others={place: cells[rows] for place, cells in self.others.items()})
 
 
 def chosen_headers(columns: list[str]) -> dict[str, str]:
@@ -120,17 +135,23 @@ def find_sheet(cells: pd.DataFrame, label: str, title: str, chosen: dict[str, st
     # Headers (joined exports repeat them), page footers and totals are not records.
     body = body[(ids != ids.iloc[0]) & ((body != "").sum(axis="columns") > 1)]
     body = body[~body[roles["patient"]].str.fullmatch(TOTALS) & ~body[0].str.fullmatch(TOTALS)]
-    rows = pd.DataFrame({role: _without_placeholders(body[position], role) for role, position in roles.items()})
+    width = max(place for place, text in enumerate(header) if text) + 1
+    refuse_rows(
+        (body.iloc[:, width:] != "").any(axis="columns"),
+        label,
+        "it has more cells than the header. Put a value such as 7,2 in quotation marks, or give each column a header.",
+    )
+    rows = pd.DataFrame({role: without_placeholders(body[position], role) for role, position in roles.items()})
     rows["patient"] = read_ids(rows.patient, label)
-    if (
-        "name" in roles
-        and "name" not in chosen
-        and plain_header(header[roles["name"]]) == "name"
-        and _is_patients(rows)
-    ):
-        del rows["name"], roles["name"]
-    personal = [body[place] for place, text in enumerate(header) if place not in roles.values() and is_personal(text)]
-    return Sheet(label, title, {role: header[position] for role, position in roles.items()}, rows, personal)
+    unused = {place: text for place, text in enumerate(header) if text and place not in roles.values()}
+    personal = [body[place] for place, text in unused.items() if is_personal(text)]
+    others = {n: body[n].rename(str(cells.at[number, n])) for n, text in unused.items() if not is_personal(text)}
+    bare_name = "name" in roles and "name" not in chosen and plain_header(header[roles["name"]]) == "name"
+    if bare_name and _is_patients(rows):
+        personal.append(rows.pop("name"))
+        del roles["name"]
+    headers = {role: header[position] for role, position in roles.items()}
+    return Sheet(label, title, headers, rows, personal, others)
 
 
 def plain_header(header: str) -> str:
@@ -149,7 +170,7 @@ def _roles(header: list[str], chosen: dict[str, str]) -> dict[str, int]:
     return roles
 
 
-def _without_placeholders(cells: pd.Series, role: str) -> pd.Series:
+def without_placeholders(cells: pd.Series, role: str) -> pd.Series:
     placeholders = [word for word in MISSING if word not in MEANINGFUL.get(role, ())]
     return cells.mask(cells.str.lower().isin(placeholders), "")
 

@@ -6,20 +6,26 @@ import pandas as pd
 
 from etl.emr.codes import SYSTEM_KINDS, system_by_shape, system_named
 from etl.emr.formats.plain_columns import ITEM_ROLES, KIND_ROLES, Sheet, plain_header
-from etl.emr.frames import map_distinct, refuse_rows
+from etl.emr.formats.plain_visits import column_items, split_lists
+from etl.emr.frames import refuse_rows, stack
 from etl.emr.options import EmrOptions
+from etl.emr.statuses import are_denied
 from etl.emr.values import settle_marks
+from etl.files.columns import map_distinct
 from models.temporal.records import KINDS
 from support.errors import InputError
 from support.progress import log
 
 ROLE_KINDS = dict(zip(KIND_ROLES, KINDS, strict=True))
+ITEM_COLUMNS = {"row": "int64", **dict.fromkeys(("kind", "system", "code", "name", "value", "unit"), "str")}
+TEST_HEADER = re.compile("lab|test|specimen|result.?date|检验|检查|检测|化验|采样")
 KIND_WORDS = {
     "TESTED": "test(?:s|ed|ing)?|lab(?:s|oratory)?(?:test|result|event)?s?|measurements?|observations?"
     "|vitals?(?:signs?)?|exam(?:ination)?s?|(?:实验室)?(?:检验|检查|化验|检测)(?:结果|项目|记录)?|(?:生命)?体征",
-    "TOOK": "took|drugs?|med(?:ication|icine)?s?|prescriptions?|rx|(?:用药|服药|药[品物]|处方|[中西]药)(?:记录)?",
-    "DIAGNOSED": "diagnos(?:is|es|ed)|diag|dx|conditions?|diseases?|problems?|complications?|symptoms?"
-    "|(?:出院|入院|门诊)?诊断(?:记录)?|疾病|并发症|症状",
+    "TOOK": "took|(?:drug|med(?:ication|icine)?|prescription|rx)(?:order|request|administration|exposure)?s?"
+    "|(?:用药|服药|药[品物]|处方|[中西]成?药|中?草药|中药饮片|方剂)(?:记录|医嘱)?",
+    "DIAGNOSED": "(?:has|primary|secondary)?diagnos(?:is|es|ed)|diag|dx|conditions?|diseases?|problems?"
+    "|complications?|symptoms?|(?:[出入]院|门诊|[中西]医|[主次]要|其他|临床)?诊断(?:记录)?|疾病|并发症|症状",
     "other": "procedures?|surgery|operations?|notes?|visits?|encounters?|admissions?|discharge|immuni[sz]ations?"
     "|allerg(?:y|ies)|imaging|death|demographics?|手术|操作|备注|就诊|入院|出院|过敏|影像|死亡",
 }
@@ -38,7 +44,16 @@ def read_items(sheet: Sheet, options: EmrOptions) -> pd.DataFrame:
         items = _items(sheet, kinds, ["name", *own], ["code", *(f"{role}_code" for role in own)])
     unnamed = (items.name == "") & (items.code == "")
     refuse_rows(unnamed & (items.value != "") & (items.kind != "other"), sheet.label, "the result has no code or name.")
-    items = items[items.kind.isin(KINDS) & ~unnamed]
+    parts = [items[items.kind.isin(KINDS) & ~unnamed], *column_items(sheet)]
+    if not sheet.has(*ITEM_ROLES) and len(parts) == 1:
+        raise InputError(
+            f"{sheet.label} needs a row for each event, and a column with the event's code or name. "
+            "Name it with --columns code=HEADER or --columns name=HEADER."
+        )
+    items = stack((part.assign(row=part.index) for part in parts), ITEM_COLUMNS)
+    items = split_lists(
+        items[~are_denied(items, sheet.label)], names_too=not sheet.has("kind", "name", "code")
+    ).set_index("row")
     if options.system:
         if not (system := system_named(options.system)):
             raise InputError(f"--system takes one of {', '.join(SYSTEM_KINDS)}.")
@@ -60,7 +75,7 @@ def _items(sheet: Sheet, kinds: pd.Series, name_roles: list[str], code_roles: li
             "system": system,
             "code": sheet.cells(*code_roles),
             "name": sheet.cells(*name_roles),
-            "value": sheet.cells("value").mask(dosed, sheet.cells("dose")),
+            "value": sheet.cells("value", "number", "text").mask(dosed, sheet.cells("dose")),
             "unit": sheet.cells("unit").replace("", headed_unit).mask(dosed, dose_unit),
             "dosed": dosed,
         }
@@ -74,6 +89,8 @@ def _kinds(sheet: Sheet, own: list[str], options: EmrOptions) -> pd.Series:
     # A column headed "type" or "category" in which no kind is named holds something else.
     unsaid = (words == "") | bool((kinds == "").all())
     titled = {_kind(word) for word in re.findall(r"[^\W\d_]+", sheet.title)} & set(KINDS)
+    if not titled and any(TEST_HEADER.match(sheet.headers.get(role, "")) for role in ("value", "time")):
+        titled = {"TESTED"}
     implied = ROLE_KINDS.get("".join(own)) or ("".join(titled) if len(titled) == 1 else "")
     shaped = map_distinct(item, lambda code: next((kind for kind in KINDS if system_by_shape(kind, code)), ""))
     kinds = kinds.replace("", ROLE_KINDS[options.kind]) if options.kind else kinds.mask(unsaid, implied or shaped)

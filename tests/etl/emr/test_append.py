@@ -66,3 +66,11 @@ def test_what_cannot_be_one_history_is_refused(load, text, message):
     with pytest.raises(InputError, match=message) as error:
         append(old, load(text))
     assert "P1" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("time", "count"), [("05T15:30:00Z", 1), ("05 10:00-0530", 1), ("05 23:30", 1), ("05T16:30Z", 2)]
+)
+def test_one_moment_in_two_zones_is_one_event(load, time, count):
+    old, new = (load(f"patient,date,drug\nP1,2021-03-{when},insulin\n") for when in ("05T23:30:00+08:00", time))
+    assert len(append(old, new).events) == count

@@ -2,6 +2,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from etl.emr.extract import ORIGIN_COLUMNS
 from etl.emr.options import EmrOptions
 from etl.emr.read import read_emr
 from models.temporal.records import CONTEXT_COLUMNS, EVENT_COLUMNS, PATIENT_COLUMNS
@@ -28,7 +29,11 @@ def test_events_are_ordered_by_day_and_repeats_are_kept(load):
     ]
     assert records.events.name.iloc[-1] == "Metformin 500 mg tablet"
     tables = (records.patients, records.events, records.context)
-    assert [table.dtypes.astype(str).to_dict() for table in tables] == [PATIENT_COLUMNS, EVENT_COLUMNS, CONTEXT_COLUMNS]
+    assert [table.dtypes.astype(str).to_dict() for table in tables] == [
+        PATIENT_COLUMNS,
+        EVENT_COLUMNS | ORIGIN_COLUMNS,
+        CONTEXT_COLUMNS,
+    ]
 
 
 def test_chinese_table_with_title_status_and_total(load):
@@ -145,7 +150,7 @@ def test_codes_are_recognised_and_local_ones_are_not_taken_for_them(load, code, 
         ("", "No patient records"),
         (HEADER, "No patient records"),
         ("head,relation,tail\na,b,c\n", "No patient records"),
-        ("patient,date,sex,HbA1c\nSECRET1,2021-03-05,F,7\n", "a row for each event"),
+        ("patient,date,sex,ward\nSECRET1,2021-03-05,F,7\n", "a row for each event"),
         (HEADER + ",2021-03-05,lab,,SECRET,1,\n", "row 2: the id is missing"),
         (HEADER + "1.23457E+11,2021-03-05,lab,,SECRET,1,\n", "rounded the id"),
         (HEADER + "SECRET1,2021-02-30,lab,,x,1,\n", "row 2: the date cannot be read"),
@@ -158,3 +163,49 @@ def test_errors_name_the_cause_but_no_cell_or_file(load, text, message):
     with pytest.raises(InputError, match=message) as error:
         load({"SECRET.csv": text})
     assert "SECRET" not in str(error.value).upper()
+
+
+@pytest.mark.parametrize(
+    ("text", "events"),
+    [
+        ("patient_id,event_time,event_type,event_code,event_value\n1,2021-03-05,lab,HbA1c,7\n", "test:HbA1c=7"),
+        (
+            "mrn,collected_at,test,value_num,value_text\n1,2021-03-05,K,4,\n1,2021-03-05,UP,,trace\n",
+            "test:K=4 test:UP=trace",
+        ),
+        ("病人ID,检查日期,项目名称,检验结果\n1,2021.3.5,尿蛋白,阳性\n", "test:尿蛋白=阳性"),
+        (
+            "patient,date,HbA1c (%),空腹血糖,ward\n1,2021-03-05,7.2,,B\n1,2021-04-05,,6,B\n",
+            "test:HbA1c=7.2 test:空腹血糖=6",
+        ),
+        (
+            'patient,date,diagnosis,diagnosis 2\n1,2021-03-05,"E11.9, I10",N18.3\n',
+            "ICD10:E11.9= ICD10:I10= ICD10:N18.3=",
+        ),
+        ("患者编号,日期,用药\n1,2021-03-05,二甲双胍、阿卡波糖\n", "substance:二甲双胍= substance:阿卡波糖="),
+        ("patient,date,hypertension,metformin\n1,2021-03-05,yes,no\n", "condition:hypertension="),
+        ("patient,date,kind,name,value\n1,2021-03-05,dx,gout,no\n1,2021-03-05,dx,flu,yes\n", "condition:flu=yes"),
+        ("patient,date,drug,status\n1,2021-03-05,黄连,未作废\n1,2021-03-05,黄芪,作废\n", "substance:黄连="),
+        (
+            "patient,day,kind,name\n1,1,drug,黄连\n2,1,drug,黄芪\n3,1,drug,石膏\n",
+            "substance:黄连= substance:黄芪= substance:石膏=",
+        ),
+        ("patient,visit,test,value\n1,1,K,4\n1,-2,K,5\n", "test:K=5 test:K=4"),
+        ("patient,Date (dd/mm/yyyy),test,value\n1,03/04/2021,K,4\n1,04/03/2021,K,5\n", "test:K=5 test:K=4"),
+    ],
+)
+def test_tables_as_analysts_keep_them(load, text, events):
+    found = load({"export.csv": text}).events
+    assert " ".join(found.term + "=" + found.value) == events
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (HEADER + "P1,2021-03-05,lab,,HbA1c,7,2,%\n", "row 2: it has more cells than the header"),
+        ("patient,visit,drug\nP1,Week 12,insulin\nP1,Month 6,insulin\n", "counts visits in several ways"),
+    ],
+)
+def test_what_would_be_misread_is_refused(load, text, message):
+    with pytest.raises(InputError, match=message):
+        load(text)

@@ -151,3 +151,57 @@ def test_broken_files_are_refused_without_a_name(load, text):
     with pytest.raises(InputError) as error:
         load({"Zelda_Quist.json": text})
     assert "zelda" not in str(error.value).lower()
+
+
+@pytest.mark.parametrize(
+    ("change", "values"),
+    [
+        ({"status": "entered-in-error"}, []),
+        ({"status": "corrected", "valueInteger": 8}, ["8"]),
+        ({"valueInteger": 8, "meta": {"lastUpdated": "2021-03-05T09:00:00-05:00"}}, ["8"]),
+        ({"valueInteger": 6, "meta": {"lastUpdated": "2021-03-05T11:00:00+08:00"}}, ["7"]),
+        ({"status": "entered-in-error", "id": "o2"}, ["7"]),
+        ({"effectiveDateTime": "2021-03-05T16:00:00+08:00"}, ["7"]),
+    ],
+)
+def test_a_later_night_corrects_or_withdraws_a_stored_record(load, change, values):
+    first = observation(id="o1", valueInteger=7, effectiveDateTime="2021-03-05T08:00:00Z")
+    first["meta"] = {"lastUpdated": "2021-03-05T10:00:00Z"}
+    old, new = (load({"a.ndjson": lines(version)}) for version in (first, first | change))
+    assert append(old, new).events.value.tolist() == values
+
+
+def ratio(*quantities):
+    return dict(zip(("numerator", "denominator"), ({"value": v, "unit": u} for v, u in quantities), strict=True))
+
+
+SALT = {"resourceType": "Medication", "id": "m", "ingredient": [{"itemCodeableConcept": {"text": "acarbose"}}]}
+INNER = {"resourceType": "Observation", "id": "1", "code": {"text": "K"}, "valueInteger": 4}
+
+
+@pytest.mark.parametrize(
+    ("given", "events"),
+    [
+        (observation(interpretation=[coded("", "POS")]), [["LOINC:4548-4", "POS", ""]]),
+        (observation(valueRatio=ratio((53, "mmol"), (1, "mol"))), [["LOINC:4548-4", "53", "mmol/mol"]]),
+        (observation(valueRange={"high": {"value": 6, "unit": "%"}}), [["LOINC:4548-4", "<=6", "%"]]),
+        (observation(valueDateTime="2020-01-01"), [["LOINC:4548-4", "", ""]]),
+        (resource("DiagnosticReport", id="r", contained=[INNER]), [["test:K", "4", ""]]),
+        (
+            resource("MedicationRequest", medicationReference={"reference": "#m"}, contained=[SALT]),
+            [["substance:acarbose", "", ""]],
+        ),
+        (drug("MedicationDispense", status="in-progress"), []),
+        (drug(modifierExtension=[{"url": "urn:not-taken", "valueBoolean": True}]), []),
+        (observation(valueInteger=7, focus=[{"reference": "RelatedPerson/r"}]), []),
+        (INNER, []),
+    ],
+)
+def test_the_rarer_forms_that_fhir_allows(load, given, events):
+    patient = PATIENT | {"name": [{"given": ["Zelda", None]}]}
+    assert load({"a.json": bundle(patient, given)}).events[["term", "value", "unit"]].to_numpy().tolist() == events
+
+
+def test_a_timing_dates_an_observation(load):
+    timed = observation(valueInteger=7, effectiveDateTime=None, effectiveTiming={"event": ["2016-12-31T23:59:60Z"]})
+    assert load({"a.json": bundle(timed)}).events.time.tolist() == [pd.Timestamp("2016-12-31 23:59:59")]

@@ -76,3 +76,33 @@ def test_names_and_identity_numbers_are_refused_as_ids(load, patient):
     with pytest.raises(InputError, match="never stored") as error:
         load(f"{HEADER}{patient},2021-03-05,test,HbA1c,7,%\n")
     assert patient not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    "value", ["microaneurysms", "Klebsiella pneumoniae", "SR (Sinus Rhythm)", "舌红少苔", "苔黄腻", "左室肥厚"]
+)
+def test_a_short_finding_survives_under_a_named_test(load, value):
+    assert load(f"{HEADER}P1,2021-03-05,test,Exam,{value},\n").events.value.tolist() == [value]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "Zelda Quist",
+        "ANN BROWN",
+        "high; Yuri aware",
+        "spoke to yuri",
+        "9 elm close",
+        "黄伟",
+        "阳性 王芳",
+        "已通知家属",
+    ],
+)
+def test_a_phrase_with_a_person_in_it_is_withheld_and_counted(load, caplog, value):
+    assert load(f"{HEADER}P1,2021-03-05,test,Exam,{value},\n").events.value.tolist() == [""]
+    assert "1 values could identify someone" in caplog.text
+    assert value not in caplog.text
+
+
+def test_the_patients_own_name_is_no_finding(load):
+    assert load("patient,surname,date,test,value\nP1,Quist,2021-03-05,Exam,quist\n").events.value.tolist() == [""]

@@ -61,6 +61,21 @@ def test_mimic_dates_diagnoses_at_discharge(load):
         load({"diagnoses_icd.csv": MIMIC["diagnoses_icd.csv"]})
 
 
+def test_mimic_keeps_a_result_that_is_only_in_the_comments(load):
+    header = "subject_id,itemid,charttime,value,valuenum,valueuom,comments\n"
+    rows = [f"1,51492,2150-01-02,,,,{text}\n" for text in ("NEG.", "<0.01.  See ___.", "Called to Zelda.", "___")]
+    assert load(header + "".join(rows)).events.value.tolist() == ["NEG", "<0.01", "", ""]
+
+
+def test_omop_knows_common_answers_and_ruled_out_conditions_without_a_vocabulary(load):
+    files = {
+        "m.csv": "person_id,measurement_concept_id,measurement_date,value_as_concept_id\n1,13,2021-03-07,9189\n",
+        "c.csv": "person_id,condition_concept_id,condition_start_date,condition_status_source_value\n"
+        "1,11,2021-03-05,Ruled out\n",
+    }
+    assert load(files, "OMOP CDM").events.value.tolist() == ["Negative"]
+
+
 def test_omop(load, stored):
     records = load(OMOP, "OMOP CDM")
     assert records.events.term.tolist() == ["ICD10CM:E11.21", "ICD10:I50.9", "LOINC:4548-4"]
@@ -102,6 +117,8 @@ def test_meds(tmp_path):
     day = datetime(2021, 3, 5)
     rows = [
         (None, "GENDER//F", None),
+        (None, "DISTANCE", 3),
+        (None, "ICD10CM/I10", None),
         (datetime(1950, 6, 7), "MEDS_BIRTH", None),
         (day, "LAB//50971//mEq/L", 4.1),
         (day, "LOINC/4548-4", 7.2),
@@ -120,13 +137,14 @@ def test_meds(tmp_path):
     name, records = read_emr(tmp_path, EmrOptions())
     assert (name, records.patients.to_numpy().tolist()) == ("MEDS", [["5", "female", 1950, ""]])
     assert records.events.term.tolist() == [
+        "ICD10CM:I10",
         "LOINC:2823-3",
         "LOINC:4548-4",
         "test:Weight",
         "ICD9CM:250.40",
         "substance:Insulin",
     ]
-    assert records.events.value.tolist()[:3] == ["4.1", "7.2", "154.3"]
+    assert records.events.value.tolist()[1:4] == ["4.1", "7.2", "154.3"]
     (tmp_path / "0.parquet").write_bytes((tmp_path / "0.parquet").read_bytes()[:-9])
     with pytest.raises(InputError, match="cut off"):
         read_emr(tmp_path, EmrOptions())
