@@ -7,6 +7,7 @@ import pandas as pd
 from pydantic import BaseModel, StringConstraints, ValidationError
 
 from cypher.concepts import ConceptLayer
+from etl.files.columns import map_distinct
 from etl.files.paths import find_files
 from etl.files.text import JSON_SUFFIXES, read_json_values
 from etl.sources.problems import Problems
@@ -64,13 +65,21 @@ def read_diakg(path: Path, layer: ConceptLayer) -> Source:
     problems.raise_any()
     if not names:
         raise InputError(f"{path} holds no annotated DiaKG documents. Give the folder or zip of its JSON files.")
+    vocabulary = Vocabulary(layer)
     return build_source(
         pd.DataFrame(statements, columns=STATEMENT_COLUMNS, dtype="str"),
-        pd.DataFrame(names, columns=["name", "type"], dtype="str"),
-        Vocabulary(layer),
+        _without_slips(pd.DataFrame(names, columns=["name", "type"], dtype="str"), vocabulary),
+        vocabulary,
         tradition="western",
         notes=[],
     )
+
+
+def _without_slips(mentions: pd.DataFrame, vocabulary: Vocabulary) -> pd.DataFrame:
+    """A name is labelled in the wrong family now and then. Such a label makes a term only where a fact uses it."""
+    family = map_distinct(mentions["type"], lambda word: vocabulary.family(vocabulary.type_of(word)))
+    counts = family.groupby([mentions["name"], family]).transform("size")
+    return mentions[counts == counts.groupby(mentions["name"]).transform("max")]
 
 
 def _read_document(

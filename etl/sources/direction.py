@@ -4,9 +4,10 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
-from etl.sources.inference import types_by_ending
+from etl.files.columns import map_distinct
+from etl.sources.inference import types_by_ending, types_in_glossary
 from etl.sources.problems import listed
-from etl.sources.vocabulary import Vocabulary, map_distinct
+from etl.sources.vocabulary import Vocabulary
 
 SHAPE = ["relation", "head_type", "tail_type"]
 SIDES = ("head", "tail")
@@ -30,15 +31,31 @@ def mend(rows: pd.DataFrame, vocabulary: Vocabulary) -> tuple[pd.DataFrame, list
         notes.append(about(rows.loc[exact.index[backwards]], "fit only from tail to head, and are turned round"))
         rows = turn(rows, backwards.reindex(rows.index, fill_value=False))
 
-    for (word, head_type), misfits in exact[~straight & ~backwards].groupby(["word", "head_type"]):
+    for word, group in exact[~backwards].groupby("word"):
         # Such a word says what the tail is, and leaves the relation to the two types.
         tail_type = vocabulary.known_type(str(word))
-        if tail_type and not vocabulary.relation_of(str(word))[1]:
-            meant = vocabulary.relations_between(str(head_type), tail_type)
-            if len(meant) == 1 and meant[0] != misfits["relation"].iloc[0]:
-                rows.loc[misfits.index, "relation"] = meant[0]
-                notes.append(about(rows.loc[misfits.index], f"have a {head_type} as head, and are read as {meant[0]}"))
+        if not tail_type or vocabulary.relation_of(str(word))[1]:
+            continue
+        relation = group["relation"].iloc[0]
+        for head_type, index in group.groupby(_head_types(group, vocabulary)).groups.items():
+            if vocabulary.joins(relation, str(head_type), ""):
+                continue
+            onwards = vocabulary.relations_between(str(head_type), tail_type)
+            meant = onwards or vocabulary.relations_between(tail_type, str(head_type))
+            if len(meant) == 1 and meant[0] != relation:
+                rows.loc[index, "relation"] = meant[0]
+                notes.append(about(rows.loc[index], f"have a {head_type} as head, and are read as {meant[0]}"))
+                if not onwards:
+                    rows.loc[index, "tail_type"] = rows.loc[index, "tail_type"].replace("", tail_type)
+                    rows = turn(rows, pd.Series(rows.index.isin(index), rows.index))
     return rows, notes
+
+
+def _head_types(rows: pd.DataFrame, vocabulary: Vocabulary) -> "pd.Series[str]":
+    """Where the heads that can be told are all of one type, the others are taken for it too."""
+    types = rows["head_type"].where(rows["head_type"] != "", types_in_glossary(rows["head"], vocabulary.layer))
+    told = types[types != ""].unique()
+    return types.replace("", told[0]) if len(told) == 1 else types
 
 
 def turn(rows: pd.DataFrame, which: "pd.Series[bool]") -> pd.DataFrame:

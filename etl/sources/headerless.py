@@ -68,6 +68,8 @@ def _relation_position(known: list[float], distinct: list[int], rows: int) -> in
     position = position if known[position] else 1
     if distinct[position] == min(distinct) and (rows < MANY_ROWS or distinct[position] <= rows / 2):
         return position
+    if rows < MANY_ROWS and position == 1 and distinct[1] <= distinct[2]:  # a few facts about one thing
+        return position
     if rows >= MANY_ROWS and 1 < distinct[2] <= min(distinct[:2]) / 4 and distinct[1] > rows / 4:
         return 2
     return None

@@ -5,11 +5,14 @@ import numpy.typing as npt
 import pandas as pd
 
 from cypher.concepts import UNKNOWN_TYPE, ConceptLayer
-from etl.sources.vocabulary import Vocabulary, map_distinct
+from etl.alignment.glossary import read_glossary
+from etl.files.columns import map_distinct
+from etl.sources.vocabulary import Vocabulary
 
 # Each kind of evidence outweighs all that follow it.
-DECLARED, FITS_THIS_ROLE, FITS_A_ROLE, ENDING, TRADITION = 1 << 29, 1 << 28, 1 << 16, 1 << 15, 1 << 14
+DECLARED, FITS_THIS_ROLE, FITS_A_ROLE, ENDING, TRADITION, PEERS = 1 << 29, 1 << 28, 1 << 16, 1 << 15, 1 << 14, 1 << 8
 RANKS = 16
+MIN_PEERS = 3
 # A graph that is mined from text uses dozens of verbs, and even its exact ones join anything.
 MINED_VERBS = 20
 
@@ -25,6 +28,13 @@ def types_by_ending(names: "pd.Series[str]", layer: ConceptLayer) -> "pd.Series[
         known = endings.isin([ending for ending in meanings if len(ending) == length])
         types = types.mask(known, map_distinct(endings[known], meanings.get)) if known.any() else types
     return types.take(codes).set_axis(names.index)
+
+
+def types_in_glossary(names: "pd.Series[str]", layer: ConceptLayer) -> "pd.Series[str]":
+    """The usual type of the family that the glossary lists each name in, or ""."""
+    usual = {layer.family(kind): kind for kind in reversed(layer.types)}
+    listed = {name: usual[entry.family] for entry in read_glossary() for name in entry.names}
+    return map_distinct(names[names.isin(listed)], listed.get).reindex(names.index, fill_value="")
 
 
 def infer_types(
@@ -50,8 +60,17 @@ def infer_types(
             usual_first = np.maximum(RANKS - np.arange(len(columns), dtype=np.int32), 0)
             score[np.ix_(pd.unique(codes[rows]), columns)] += FITS_A_ROLE + usual_first
     told = score.max(axis=1) > 0
-    ending = types.get_indexer(pd.Index(types_by_ending(pd.Series(names), layer)))
+    # No ending marks a herb.
+    herbs = types_in_glossary(pd.Series(names), layer) == "Herb"
+    ending = types.get_indexer(pd.Index(types_by_ending(pd.Series(names), layer).mask(herbs, "Herb")))
     score[ending >= 0, ending[ending >= 0]] += ENDING
+    for rows, columns, telling in roles:
+        # Where a role allows only kindred types, such as Disease and Symptom, a name is like the others in it.
+        if telling and len({vocabulary.family(kind) for kind in types[columns]}) == 1:
+            here = pd.unique(codes[rows])
+            votes = np.bincount(ending[here][np.isin(ending[here], columns)], minlength=1)
+            if votes.max() >= max(MIN_PEERS, 0.75 * votes.sum()):
+                score[here, votes.argmax()] += PEERS
     traditions = np.array([layer.concepts[kind].tradition if kind in layer.concepts else "shared" for kind in types])
     score[:, np.isin(traditions, ["shared", tradition or _tradition_of(score[told], traditions)])] += TRADITION
     known = names.get_indexer(pd.Index(declared["name"]))

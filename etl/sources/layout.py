@@ -57,7 +57,9 @@ def find_layout(grid: Grid, vocabulary: Vocabulary, options: TripleOptions) -> L
 
     body = grid.cells.loc[grid.first_full_row() :] if number is None else _below(grid.cells, number)
     header = {} if number is None else _row(grid.cells, number)
-    if not entries and any(PATIENT_HEADER.fullmatch(word_key(plain(word))) for word in header.values()):
+    first = header or _row(grid.cells, grid.first_full_row())
+    a_fact = not header and any(map(vocabulary.known_relation, first.values()))
+    if not entries and not a_fact and any(PATIENT_HEADER.fullmatch(word_key(plain(word))) for word in first.values()):
         raise InputError(
             f"{grid.label} has a column about patients, who must stay out of the knowledge graph. "
             "Load records with `mellitus load emr`, or say which columns hold facts with --columns."
@@ -118,6 +120,8 @@ def _header_row(
 
 def _names_types(row: dict[int, str], below: pd.DataFrame, vocabulary: Vocabulary, at_least: int) -> bool:
     """Whether the row heads columns of names with their types, and is not a triple whose relation is such a word."""
+    if any(vocabulary.known_relation(word) and (below[column] == word).any() for column, word in row.items()):
+        return False
     columns = [column for column, word in row.items() if meaning_of(word) is None]
     typed = [
         column
@@ -159,7 +163,10 @@ def _assign(
             elif column in known or not (given or options.head):
                 layout.words[column] = word
         # A few headers that happen to be known do not make a sheet of facts, unless the user says it has a header.
-        if len(layout.words) > 3 * len(known) and not options.header:
+        # No other kind of table is likely to start with a column of herbs or formulas.
+        leading = vocabulary.layer.concepts.get(type_of_header(next(iter(layout.words.values()), ""), vocabulary) or "")
+        of_tcm = leading is not None and leading.tradition == "tcm"
+        if len(layout.words) > 3 * len(known) and not options.header and not of_tcm:
             layout.words = {}
     used = {*layout.roles.values(), *layout.words, *layout.quotes}
     if unused := [word for column, word in words.items() if column not in used and word != SKIP]:

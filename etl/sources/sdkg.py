@@ -5,13 +5,14 @@ from pathlib import Path, PurePosixPath
 import pandas as pd
 
 from cypher.concepts import ConceptLayer
+from etl.files.columns import map_distinct
 from etl.files.grids import GRID_SUFFIXES, read_table
 from etl.files.paths import File, find_file, find_files
 from etl.sources.direction import SHAPE
 from etl.sources.problems import Problems, listed, places
 from etl.sources.source import MAX_NAME_CHARACTERS, Source
 from etl.sources.statements import as_facts, relate
-from etl.sources.vocabulary import Vocabulary, map_distinct
+from etl.sources.vocabulary import Vocabulary
 from support.errors import InputError
 
 SPLITS = ("train", "dev", "test")

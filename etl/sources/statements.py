@@ -3,11 +3,12 @@
 import pandas as pd
 
 from cypher.concepts import UNKNOWN_TYPE
+from etl.files.columns import map_distinct
 from etl.sources.direction import SHAPE, SIDES, about, fits, mend, turn
 from etl.sources.inference import infer_types
 from etl.sources.problems import listed
 from etl.sources.source import Source
-from etl.sources.vocabulary import Vocabulary, map_distinct
+from etl.sources.vocabulary import Vocabulary
 
 # A type is a source's word too, and "" where it gives none.
 STATEMENT_COLUMNS = ["head", "head_type", "word", "tail", "tail_type", "place", "quote"]

@@ -1,11 +1,12 @@
 """Triples as people keep them: tables, workbooks or JSON, in a file, a folder or an archive."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
 
 from cypher.concepts import ConceptLayer
-from etl.files.grids import GRID_SUFFIXES, Grid, read_grids, tidy
+from etl.files.grids import GRID_SUFFIXES, HEADER_SEARCH_ROWS, Grid, read_grids, tidy
 from etl.files.paths import File, find_files
 from etl.files.text import JSON_SUFFIXES
 from etl.sources.cell_lists import ITEM_BREAK, blank_out, pair_up, split_items
@@ -22,6 +23,7 @@ from etl.sources.wide import read_wide
 from support.errors import InputError
 
 NOT_DATA = ("readme", "license", "licence", "说明")
+RULE = "[-:=]{6,}"  # the line under the header of a typed or Markdown table
 REMARK = "#|```|(?:注|备注|说明|[Nn]otes?)[:：]"
 NO_NAMES = pd.DataFrame(columns=["name", "type", "place"], dtype="str")
 
@@ -74,7 +76,7 @@ def _grids(file: File, options: TripleOptions, notes: list[str]) -> list[Grid]:
     if not grids:
         raise InputError(f"{file.label} is empty.")
     if len(grids) == 1:
-        return [_without_remarks(_split_plain_text(grids[0]))]
+        return [_without_brackets(_without_remarks(_split_plain_text(grids[0])))]
     prose = {grid.label: None for grid in grids if (grid.cells != "").any().sum() == 1 and not options.head}
     notes += [f"{label} has one column only, and is left out." for label in prose]
     return [_without_remarks(grid) for grid in grids if grid.label not in prose]
@@ -90,10 +92,25 @@ def _split_plain_text(grid: Grid) -> Grid:
     return grid
 
 
+def _without_brackets(grid: Grid) -> Grid:
+    """Triples are often typed as (head, relation, tail)."""
+    first, last = grid.cells[0], grid.cells.iloc[:, -1]
+    opened = first.head(SAMPLE_ROWS).str.fullmatch("[(（<][^)）>]*(?:[(（].*[)）][^)）>]*)?")
+    if (
+        grid.cells.shape[1] != 3
+        or not opened.all()
+        or not (first.str.match("[(（<]") & last.str.contains("[)）>]$")).all()
+    ):
+        return grid
+    return Grid(grid.label, tidy(pd.DataFrame({0: first.str[1:], 1: grid.cells[1], 2: last.str[:-1]})))
+
+
 def _without_remarks(grid: Grid) -> Grid:
     """A comment or a footnote is alone in its row."""
     marked = grid.cells[grid.cells[0].str.match(REMARK)]
-    remarks = marked.index[(marked != "").sum(axis="columns") == 1]
+    top = grid.cells.head(HEADER_SEARCH_ROWS)
+    rules = [number for number, row in zip(top.index, top.values, strict=True) if re.fullmatch(RULE, "".join(row))]
+    remarks = marked.index[(marked != "").sum(axis="columns") == 1].union(pd.Index(rules, dtype="int64"))
     return Grid(grid.label, grid.cells.drop(remarks)) if 0 < len(remarks) < len(grid.cells) else grid
 
 
@@ -126,6 +143,11 @@ def _read_rows(layout: Layout, vocabulary: Vocabulary, options: TripleOptions, p
         heads, tails = (split_items(rows[side], options.separators or "") for side in SIDES)
         pairs = pair_up(heads, tails, layout.label)
         rows = rows.loc[pairs.index].assign(head=pairs["head"].array, tail=pairs["tail"].array)
+    elif options.separators is None and (lists := rows["tail"].str.contains("、", regex=False)).any():
+        layout.notes.append(
+            f"{layout.label}: {lists.sum():,} tails such as {listed(rows['tail'][lists][:1])} are each one name. "
+            "If they are lists, give --separators 、."
+        )
     return rows.rename(columns={"relation": "word"})[STATEMENT_COLUMNS]
 
 

@@ -115,13 +115,6 @@ class Vocabulary:
         return name
 
 
-def map_distinct(words: "pd.Series[str]", meaning: Callable[[str], Any], dtype: str = "str") -> "pd.Series[Any]":
-    """Like Series.map, but asking once for each distinct word."""
-    codes, distinct = pd.factorize(words)
-    meanings: pd.Series[Any] = pd.Series([meaning(word) for word in distinct], dtype=dtype)
-    return meanings.take(codes).set_axis(words.index)
-
-
 def _as_label(parts: list[str]) -> str:
     return "".join(part.capitalize() for part in parts)
 

@@ -38,5 +38,15 @@ def test_each_bad_document_is_named(tmp_path):
 
 def test_the_real_data(real_data):
     source = read_diakg(real_data / "diakg", built_in_layer())
-    assert (len(source.terms), len(source.facts), source.terms["type"].nunique()) == (4929, 8643, 18)
+    assert (len(source.terms), len(source.facts), source.terms["type"].nunique()) == (4904, 8643, 18)
     assert (source.additions, source.facts["word"].nunique()) == ({}, 16)
+
+
+def test_a_stray_label_without_a_fact_makes_no_twin(tmp_path, types):
+    mentions = [
+        {"entity_id": str(n), "entity": "二甲双胍", "entity_type": kind}
+        for n, kind in enumerate(["Drug", "Class", "Drug"])
+    ]
+    sentence = {"sentence": "", "entities": mentions, "relations": []}
+    (tmp_path / "1.json").write_text(json.dumps({"paragraphs": [{"sentences": [sentence]}]}))
+    assert types(read_diakg(tmp_path, built_in_layer())) == {"二甲双胍": "Drug"}

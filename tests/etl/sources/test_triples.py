@@ -189,3 +189,30 @@ def test_files_as_their_makers_saved_them(real_data, facts, path, options, count
     source = read_triples(real_data / path, built_in_layer(), TripleOptions(**options))
     assert len(source.facts) == count
     assert fact in facts(source)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("(黄连, 主治, 消渴)\n", {("黄连", "TREATS", "消渴")}),
+        ("(R)-lipoic acid,treats,neuropathy (DPN)\n", {("(R)-lipoic acid", "TREATS", "neuropathy (DPN)")}),
+        ("| head | relation | tail |\n|---|---|---|\n| a | treats | b |\n", {("a", "TREATS", "b")}),
+        ("黄连,归经,心经\n黄连,性味,苦\n", {("黄连", "归经", "心经"), ("黄连", "性味", "苦")}),
+        ("gene,causes,disease\na,causes,b\n", {("gene", "CAUSES", "disease"), ("a", "CAUSES", "b")}),
+        ("中药,性,味,归经\n黄连,寒,苦,心\n", {("黄连", "性", "寒"), ("黄连", "味", "苦"), ("黄连", "归经", "心")}),
+        ("失眠,中药,酸枣仁\n夜寐不安,中药,远志\n", {("酸枣仁", "TREATS", "失眠"), ("远志", "TREATS", "夜寐不安")}),
+    ],
+)
+def test_a_few_typed_lines(read, facts, text, expected):
+    assert facts(read(text)) == expected
+
+
+def test_a_name_is_typed_by_the_glossary_or_like_its_peers(read, types):
+    lines = [f"{name},证候,气虚证\n" for name in ("腹痛", "口渴", "自汗", "拒按")]
+    found = types(read("".join(lines) + "黄连,treats,消渴\n"))
+    assert (found["拒按"], found["黄连"]) == ("Symptom", "Herb")
+
+
+def test_patients_rows_under_an_unknown_header_are_not_taken_for_triples(read):
+    with pytest.raises(InputError, match="load emr"):
+        read("patient,date,hba1c\nP1,2021-03-05,7\nP2,2021-03-05,8\n")
