@@ -18,7 +18,7 @@ from models.temporal.settings import MODELS, RiskSettings
 from pipeline.cohort import write_cohort
 from pipeline.commands.evaluate_complications import measure_cells, read_labelled
 
-PAPER_SIZED = 5_400  # patients, for the paper's 345,000 events
+PAPER_SIZED = 5_500  # patients, for the paper's 345,000 events
 Row = dict[str, object]
 
 

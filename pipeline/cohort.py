@@ -42,7 +42,7 @@ COLUMNS = ["patient", "sex", "birth_year", "time", "kind", "system", "code", "na
 
 
 def write_cohort(path: Path, patients: int, seed: int = 0) -> None:
-    """Write a plain event table with about 64 events a patient."""
+    """Write a plain event table with about 63 events a patient."""
     random = np.random.default_rng(seed)
     shape = (patients, MOST_VISITS)
     attended = np.arange(MOST_VISITS) < random.integers(FEWEST_VISITS, MOST_VISITS + 1, (patients, 1))

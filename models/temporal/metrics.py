@@ -88,6 +88,8 @@ def resample(scored: Scored, patients: int, seed: int) -> Floats:
                 2 * hits / (cases + alarms),
             )
             row[6:] = squares / total, np.abs(np.bincount(bins, weights * errors)).sum() / total
+    # Resampling can only add to a sum of absolute gaps, so its spread is moved back to the observed calibration error.
+    rows[1:, -1] = (rows[1:, -1] - np.nanmean(rows[:, -1]) + rows[0, -1]).clip(min=0)
     return rows
 
 

@@ -33,7 +33,7 @@ def test_measures_equal_scikit_learns_and_lie_in_their_intervals():
         )
         assert figures[f"{name}_interval"][0] < figures[name] < figures[f"{name}_interval"][1]
     assert figures["brier"] == pytest.approx(reference.brier_score_loss(outcome.cases, outcome.scores), abs=1e-6)
-    assert figures["ece"] < 0.06
+    assert figures["ece_interval"][0] < figures["ece"] < min(0.06, figures["ece_interval"][1])
     assert reference.auc(*zip(*figures["roc"], strict=True)) == pytest.approx(figures["auroc"], abs=0.02)
 
 
