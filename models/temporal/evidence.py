@@ -29,7 +29,7 @@ def explain(ensemble: Ensemble, inputs: Inputs, events: pd.DataFrame, outcomes: 
     weights = _weigh(ensemble, inputs, observed, outcomes)
     sources = pd.DataFrame({"event": seen.events[observed], "patient": timelines.owners[seen.visits[observed]]})
     by_term = sources.groupby(["patient", events["term"].factorize()[0][sources["event"]]])
-    totals = sum_rows(csr_array(weights), by_term.ngroup().to_numpy(np.int64), by_term.ngroups).toarray()
+    totals = sum_rows(csr_array(weights), by_term.ngroup().to_numpy().astype(np.int64), by_term.ngroups).toarray()
     first, last = by_term.first(), by_term["event"].last()
     texts = _describe(events.iloc[first["event"]], events.iloc[last])
     worded = pd.concat([texts + " lowers the risk", texts + " raises the risk", pd.Series([NO_EVENTS])])

@@ -53,7 +53,7 @@ class Observations:
             item
         ].tocoo()
         entries = [(present.data, present.row, present.col)]
-        series = items.groupby(["relation", "term"]).ngroup().to_numpy(np.int64)[item]
+        series = items.groupby(["relation", "term"]).ngroup().to_numpy().astype(np.int64)[item]
         for role, values in _measures(seen["number"].to_numpy(), timelines.owners[visits], series).items():
             token = described["token"][described["role"] == role].reindex(items.index, fill_value=-1).to_numpy()[item]
             rows = np.flatnonzero(np.isfinite(values) & (token >= 0))
@@ -108,7 +108,7 @@ def _clocks(records: Records, timelines: Timelines) -> tuple[pd.DataFrame, pd.Da
 
 def _distinct(table: pd.DataFrame) -> tuple[pd.DataFrame, Ids]:
     groups = table.groupby(list(table.columns))
-    return groups.size().index.to_frame(index=False), groups.ngroup().to_numpy(np.int64)
+    return groups.size().index.to_frame(index=False), groups.ngroup().to_numpy().astype(np.int64)
 
 
 def _tokens(items: pd.DataFrame) -> pd.DataFrame:

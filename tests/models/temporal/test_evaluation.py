@@ -7,6 +7,7 @@ import pytest
 from etl.emr.outcomes import label, read_outcomes
 from models.temporal.evaluation import evaluate, forecast
 from models.temporal.observations import Observations
+from models.temporal.records import Records
 from models.temporal.settings import MODELS, RiskSettings
 from models.temporal.targets import Targets
 from support.errors import TooLittleData
@@ -70,7 +71,7 @@ def test_folds_test_every_point_once(cohort):
 
 def test_numeric_ids_are_split_by_their_remainder(cohort):
     tables = (cohort.patients, cohort.events, cohort.context)
-    records = type(cohort)(*(table.assign(patient=table["patient"].str.lstrip("S0")) for table in tables))
+    records = Records(*(table.assign(patient=table["patient"].str.lstrip("S0")) for table in tables))
     result = evaluate(records, labels_of(records), ["foot", "eye"], QUICK, ["logistic"])["logistic"]
     visits = records.events.groupby("patient")["order"].max()
     assert result["test_points"] == (visits[[str(number) for number in range(5, 401, 5)]] - 1).sum()
