@@ -18,7 +18,7 @@ DOMINANCE = 10
 
 MATCHES = """MATCH (e:Entity) WHERE (e.id = $name OR e.search CONTAINS $folded) AND e.mellitus_key IS NOT NULL
 RETURN e.id AS id, e.name AS name, e.names AS names, e.types AS types, e.terms AS terms,
-    COUNT { (e)-[:!PREDICTED&!INSTANCE_OF]-() } AS facts ORDER BY facts DESC, id"""
+    COUNT { (e)-[:!PREDICTED&!INSTANCE_OF&!TESTED&!TOOK&!DIAGNOSED]-() } AS facts ORDER BY facts DESC, id"""
 ALL_NAMES = "MATCH (e:Entity) WHERE e.mellitus_key IS NOT NULL UNWIND e.names AS name RETURN collect(name) AS names"
 
 

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 import subprocess
 import time
 from collections.abc import Callable
@@ -17,8 +18,9 @@ from support.errors import InputError, MellitusError
 from support.progress import log
 
 START_SECONDS = 600  # Recovery after a crash can be long.
-STOP_SECONDS = 120
+STOP_SECONDS = 60
 START_ATTEMPTS = 3
+LEAST_FREE_MB = 50
 
 
 class ManagedServer:
@@ -63,7 +65,7 @@ class ManagedServer:
             process = self.process()
             if process is None:
                 return False
-            _end(process)
+            _end(process, STOP_SECONDS)
             return True
 
     def _has_said(self, words: str) -> bool:
@@ -78,6 +80,9 @@ class ManagedServer:
 
         from cypher.server.jars import ensure_jars, read_lock
 
+        # On a full disk Neo4j neither starts nor gives up.
+        if shutil.disk_usage(self.home).free < LEAST_FREE_MB * 1_000_000:
+            raise MellitusError(f"The disk of {self.home} has under {LEAST_FREE_MB} MB free. Make room, and try again.")
         jars = ensure_jars(read_lock("neo4j") | (read_lock("browser") if launch.browser else {}))
         log.info("Starting Neo4j in %s", self.home)
         write_configuration(self._configuration, launch)
@@ -115,7 +120,6 @@ class ManagedServer:
         self.password_file.write_text(secrets.token_hex(20))
 
     def _await_ready(self, process: psutil.Process) -> Database | None:
-        deadline = time.monotonic() + START_SECONDS
         while _is_alive(process):
             # Until it says so, whatever answers on the port is not ours, and must not be sent the password.
             if self._has_said("Started."):
@@ -129,17 +133,18 @@ class ManagedServer:
                 except MellitusError:
                     # After a full disk, say, the process stays up but its database does not.
                     database.close()
-                    _end(process)
-            if time.monotonic() > deadline:
-                raise MellitusError(f"Neo4j is not ready after {START_SECONDS} s. Read {self._output}.")
+                    _end(process, patience=0)
+            elif time.time() > process.create_time() + START_SECONDS:
+                _end(process, patience=0)
             time.sleep(0.1)
         return None
 
 
-def _end(process: psutil.Process) -> None:
+def _end(process: psutil.Process, patience: float) -> None:
+    """Ask it to stop, and kill it after some seconds. Neo4j recovers all that it had committed."""
     with suppress(psutil.NoSuchProcess):
         process.terminate()
-        deadline = time.monotonic() + STOP_SECONDS
+        deadline = time.monotonic() + patience
         while _is_alive(process):
             if time.monotonic() > deadline:
                 process.kill()

@@ -9,10 +9,6 @@ from pipeline.output import JsonFlag, show
 
 EXAMPLE = Path(__file__).parents[1] / "example"
 PATIENTS = 400
-BEST = """MATCH (a:Entity)-[p:PREDICTED {novel: true}]->(b) WITH a, p, b ORDER BY p.score DESC
-WITH p.relation AS relation, collect({head: a.name, tail: b.name, score: p.score, why: p.evidence[0]})[0] AS best
-RETURN best.head AS head, relation, best.tail AS tail, best.score AS score, best.why AS evidence
-ORDER BY score DESC LIMIT 10"""
 TO_TRY = (
     "query 'MATCH (a:Entity)-[p:PREDICTED]->(b) RETURN a.name, p.relation, b.name, p.score ORDER BY p.score DESC LIMIT 20'",
     "predict 二甲双胍",
@@ -23,6 +19,7 @@ TO_TRY = (
 
 def demo(as_json: JsonFlag = False) -> None:
     """Run the whole pipeline on the bundled example, in a workspace of its own."""
+    from cypher.cookbook import find_query
     from pipeline.cohort import write_cohort
     from pipeline.settings import SourceSettings
     from pipeline.steps.complete import run
@@ -41,7 +38,7 @@ def demo(as_json: JsonFlag = False) -> None:
     ]
     report: dict[str, Any] = run(own, sources)
     with own.reading() as database:
-        report["best_new_predictions"] = database.read(BEST)
+        report["best_new_predictions"] = database.read(find_query("best-by-relation").text, top=10)
     show(report | {"workspace": str(home)}, as_json)
     if not as_json:
         program = "mellitus" if shutil.which("mellitus") else shlex.quote(sys.argv[0])

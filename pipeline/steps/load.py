@@ -106,8 +106,8 @@ def _check_name(truth: Truth, name: str, source: SourceSettings, fingerprint: st
     same_files = str(source.path) in held["files"] or fingerprint in held["files"].values()
     if not (source.name or same_files or source.kind == "emr"):
         raise InputError(
-            f"The source {name} came from {', '.join(held['files'])}. To replace it with {source.path}, give --source {name}; "
-            "to keep both, give --source with another name. In mellitus.toml, that is `name`."
+            f"The source {name} came from {', '.join(held['files'])}. To replace it with {source.path}, give "
+            f"--source {name} (`name`, in mellitus.toml); to keep both, give another name."
         )
 
 

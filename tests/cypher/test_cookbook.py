@@ -90,6 +90,12 @@ def test_queries_about_knowledge(ask):
     assert ask("new-predictions", "head relation") == [("利拉鲁肽", "TREATS"), ("阿卡波糖", "CAUSES")]
 
 
+def test_each_relation_shows_its_best_new_pair(ask):
+    rows = ask("best-by-relation", "relation score")
+    assert len({relation for relation, _ in rows}) == len(rows) > 1
+    assert [score for _, score in rows] == sorted((score for _, score in rows), reverse=True)
+
+
 def test_paths_use_only_facts_and_good_predictions(ask):
     ends = {"from": "恶心", "to": "二甲双胍"}
     assert ask("paths", "score entities", **ends) == [(0.8, ["恶心", "利拉鲁肽", "2型糖尿病", "二甲双胍"])]

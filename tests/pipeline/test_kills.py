@@ -33,7 +33,7 @@ STEPS = {
     "storing the source": "blob.data = $data",
     "stored, before the graph follows": "REMOVE store.sections",
     "writing facts": "p_provenance",
-    "aligning": "alignment/queue",
+    "aligning": "alignment/seen",
     "starting the run": "MERGE (run:Run",
     "replacing predictions": "p_evidence",
     "pruning, once published": "DELETE blob",

@@ -20,7 +20,8 @@ RETURN type(r) AS kind, r.order AS order, r.value AS value, toString(date(r.time
 def test_a_nightly_file_appends_in_order_and_keeps_repeats(app):
     app("load", "emr", app.file("monday.tsv", MONDAY, HEADER))
     assert app("load", "emr", app.file("tuesday.tsv", TUESDAY, HEADER))["added"] == 2
-    assert app("load", "emr", "monday.tsv")["added"] == 0
+    assert app("load", "emr", "monday.tsv")["changed"] is False
+    assert app("load", "emr", app.file("again.tsv", MONDAY, HEADER))["added"] == 0
     assert [tuple(row.values()) for row in app.rows(TIMELINE)] == [
         ("DIAGNOSED", 1, None, "2020-01-01"),
         ("TESTED", 2, "<5.7", "2021-03-05"),
