@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from etl.splits import read_splits
-from models.completion import complete
+from models.completion import complete, recipe_of
 from models.graph import Graph, Ids
 from models.knowledge import Knowledge
 from models.settings import CompletionSettings
@@ -50,6 +50,10 @@ def random_knowledge(entities: int, facts: int) -> Knowledge:
     return knowledge_of(graph, graph.with_triples(triples).triples)
 
 
+def print_row(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
 def run(knowledge: Knowledge, settings: CompletionSettings, folder: Path, previous: Path | None) -> dict[str, Any]:
     started, cpu = time.perf_counter(), time.process_time()
     metrics = complete(knowledge, settings, folder, previous)
@@ -59,7 +63,7 @@ def run(knowledge: Knowledge, settings: CompletionSettings, folder: Path, previo
     sizes = len(knowledge.facts), len(pd.read_parquet(folder / "predictions.parquet"))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // (10**6 if sys.platform == "darwin" else 10**3)
     name = f"{folder.name}, {'warm' if metrics['warm'] else 'cold'}"
-    print("", name, *sizes, *(f"{figure:.4f}" for figure in accuracy), *taken, peak, "", sep=" | ", flush=True)
+    print_row(name, *sizes, *(f"{figure:.4f}" for figure in accuracy), *taken, peak)
     return metrics
 
 
@@ -83,7 +87,7 @@ def main() -> None:
         knowledge = knowledge_of(splits.graph, np.concatenate([splits.graph.triples, splits.validation, splits.test]))
     settings = CompletionSettings(max_predictions=arguments.max_predictions, epochs=arguments.epochs)
 
-    print("", *COLUMNS, "", sep=" | ")
+    print_row(*COLUMNS)
     print("|" + "---|" * len(COLUMNS))
     facts, previous = knowledge.facts.sample(frac=1, random_state=0), None
     with tempfile.TemporaryDirectory() as scratch:
@@ -92,8 +96,8 @@ def main() -> None:
             metrics = run(tonight, settings, Path(scratch, str(night)), previous)
             previous = Path(scratch, str(night))
         if arguments.cold_at_end:
-            # Any change of settings makes a run cold, and it still keeps the same facts held out.
-            other = settings.model_copy(update={"max_predictions": settings.max_predictions + 1})
+            # Naming the usual dimension is a change of settings: the run is cold, with the same facts held out.
+            other = settings.model_copy(update={"dimension": recipe_of(settings, "cpu").dimension})
             run(knowledge, other, Path(scratch, f"{arguments.nights} again"), previous)
 
     print(f"\nExpected calibration error: {metrics['calibration']['ece']}\n")

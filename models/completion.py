@@ -18,7 +18,7 @@ from models.ranking.evidence import Evidence
 from models.ranking.features import Features
 from models.ranking.held_out import TEST, TRAINING, VALIDATION, lots
 from models.ranking.links import Links
-from models.ranking.nights import WARM_EPOCHS, begin, learning_settings
+from models.ranking.nights import WARM_EPOCHS, begin
 from models.ranking.predictions import predictions_table
 from models.ranking.proposals import scores_of
 from models.ranking.ranker import Ranker
@@ -72,7 +72,9 @@ def complete(knowledge: Knowledge, settings: CompletionSettings, folder: Path, p
         ranker = ranker or Ranker.fit(features, embedding, validation, settings.seed)
         ranker.save(folder / RANKER)
     proposer = proposer_of(vocabulary, features, embedding, ranker)
-    if inherited:
+    recorded = settings.model_dump(exclude={"device"})
+    # Other limits publish other edges, and scores are calibrated among those that are published.
+    if inherited and inherited.description.settings == recorded:
         weights = np.array(inherited.description.calibration, np.float32)
         reliability = inherited.description.metrics["calibration"]
     else:
@@ -94,7 +96,7 @@ def complete(knowledge: Knowledge, settings: CompletionSettings, folder: Path, p
     split.ledger.save(folder)
     changed = inherited.changed if inherited else 0.0
     fitted = vocabulary.kinds, vocabulary.tags, weights.tolist()
-    Description(learning_settings(settings), *fitted, changed, metrics).save(folder)
+    Description(recorded, *fitted, changed, metrics).save(folder)
     return metrics
 
 

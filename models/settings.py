@@ -48,5 +48,7 @@ class CompletionSettings(BaseModel):
         5, ge=0, description="A pair that more facts join gets no prediction; 0 publishes only novel pairs."
     )
     novel_share: float = Field(0.5, ge=0, le=1, description="Share kept for pairs that no fact joins yet.")
-    min_score: float = Field(0.01, ge=0, le=1, description="Lowest score that is published.")
+    min_score: float | None = Field(
+        None, ge=0, le=1, description="Lowest score; unset, 0.01 but for the best few of each source and relation."
+    )
     max_predictions: int = Field(20_000, ge=1, description="Most predictions in all.")

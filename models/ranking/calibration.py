@@ -9,7 +9,7 @@ from scipy.special import expit
 from models.ranking.kernels import Flags, Floats, Ints
 from models.ranking.links import Links
 from models.ranking.proposals import Proposer, scores_of
-from models.ranking.selection import candidates, choose
+from models.ranking.selection import USUAL_MIN_SCORE, candidates, choose
 from models.settings import CompletionSettings
 
 BIN_EDGES = np.array([0.01, 0.02, 0.03, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7])
@@ -33,7 +33,7 @@ def calibrate(
 
     weights = np.zeros(signals.shape[1] - 1, np.float32)
     # The first fit changes what is chosen, so there is a second on that choice.
-    for least in 0.0, settings.min_score / 2:
+    for least in 0.0, (settings.min_score or USUAL_MIN_SCORE) / 2:
         wider = settings.model_copy(update={"min_score": least})
         rows = choose(proposer.vocabulary, triples, scores_of(signals, weights), novel, wider)
         rows = rows[~measured[rows]]

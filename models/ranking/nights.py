@@ -15,6 +15,7 @@ from models.settings import CompletionSettings
 from support.errors import MellitusError
 from support.progress import log
 
+LEARNING_SETTINGS = "model", "preset", "epochs", "dimension"
 MOST_CHANGE = 0.25
 WARM_EPOCHS = 0.08  # as a share of a cold start's
 
@@ -49,8 +50,8 @@ def begin(
 
     earlier = embedding.graph
     rows = np.where(split.earlier_groups < len(earlier.entities), split.earlier_groups, -1)
-    if description.settings != learning_settings(settings):
-        reason = "the settings changed"
+    if any(description.settings[name] != getattr(settings, name) for name in LEARNING_SETTINGS):
+        reason = "the model's settings changed"
     elif earlier.relations != list(vocabulary.relations.index) or description.tags != vocabulary.tags:
         reason = "a relation, type or source came or went"
     elif (changed := description.changed + split.changed) > MOST_CHANGE:
@@ -59,7 +60,3 @@ def begin(
         return split, Inheritance(WarmStart(embedding, rows, WARM_EPOCHS), ranker, description, changed)
     log.info("Starting cold, since %s", reason)
     return split, None
-
-
-def learning_settings(settings: CompletionSettings) -> dict[str, object]:
-    return settings.model_dump(exclude={"device"})

@@ -15,6 +15,8 @@ FEWEST_QUERIES = 2_000
 QUERIES_FOR_EACH_RELATION = 10
 KEPT_FOR_EACH_QUERY = 8
 RESERVED_SHARE = 0.25
+USUAL_MIN_SCORE = 0.01
+BEST_FEW = 5
 
 
 def candidates(proposer: Proposer, settings: CompletionSettings) -> tuple[Ints, Floats]:
@@ -33,7 +35,14 @@ def choose(vocabulary: Vocabulary, triples: Ints, scores: Floats, novel: Flags, 
     they have their share, then to the best of the rest.
     """
     order = np.argsort(-scores, kind="stable")
-    order = order[scores[order] >= settings.min_score]
+    table = pd.DataFrame({"relation": triples[order, 1] % len(vocabulary.relations)}, index=order)
+    table = table.assign(source=vocabulary.entities["sources"].to_numpy()[triples[order, 0]]).explode("source")
+    turns = table.groupby(["source", "relation"], dropna=False).cumcount()
+    if settings.min_score is None:
+        turns = turns[(scores[turns.index] >= USUAL_MIN_SCORE) | (turns < BEST_FEW)]
+    else:
+        turns = turns[scores[turns.index] >= settings.min_score]
+    order = turns.index.unique().to_numpy()
     facts: list[list[int]] = vocabulary.universe.canonical(triples).tolist()
     chosen: set[int] = set()
     used: Counter[Hashable] = Counter()
@@ -56,12 +65,8 @@ def choose(vocabulary: Vocabulary, triples: Ints, scores: Floats, novel: Flags, 
                 chosen.add(row)
                 used.update([head, tail, *limits])
 
-    table = pd.DataFrame({"relation": triples[order, 1] % len(vocabulary.relations)}, index=order)
-    table = table.assign(source=vocabulary.entities["sources"].to_numpy()[triples[order, 0]]).explode("source")
-    groups = table.groupby(["source", "relation"], dropna=False)
-    turns = groups.cumcount().to_numpy()
-    reserved = max(round(RESERVED_SHARE * min(settings.max_predictions, len(order))), groups.ngroups)
-    take(table.index.to_numpy()[turns.argsort(kind="stable")], reserved)
+    reserved = max(round(RESERVED_SHARE * min(settings.max_predictions, len(order))), int((turns == 0).sum()))
+    take(turns.sort_values(kind="stable").index.to_numpy(), reserved)
     take(order[novel[order]], round(settings.novel_share * settings.max_predictions) - int(novel[list(chosen)].sum()))
     take(order, settings.max_predictions)
     return order[np.isin(order, list(chosen))]

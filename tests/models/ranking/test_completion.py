@@ -48,7 +48,7 @@ def test_only_possible_and_unknown_edges_are_published(trained, facts, knowledge
         assert row.head.split(":")[0] in relations["domain"][row.relation]
         assert row.tail.split(":")[0] in relations["range"][row.relation]
         assert row.novel == (frozenset((row.head, row.tail)) not in joined)
-    assert table["score"].is_monotonic_decreasing and table["score"].between(0.01, 1).all()
+    assert table["score"].is_monotonic_decreasing and table["score"].between(0, 1).all()
     assert table["rank"].tolist() == list(range(1, len(table) + 1))
     assert "CALMS" in set(table["relation"])
 
@@ -102,6 +102,12 @@ def test_a_warm_night_follows_a_merge_and_drops_rejected_edges(trained, facts, k
     assert not triples_of(pd.read_parquet(tmp_path / "held_out.parquet")) & seen
 
 
+def test_new_limits_keep_the_model_and_renew_the_calibration(trained, facts, knowledge_of, quick, tmp_path):
+    metrics = complete(knowledge_of(facts), quick.model_copy(update={"max_predictions": 20}), tmp_path, trained[0])
+    assert metrics["warm"] and len(published(tmp_path)) == 20
+    assert 0 < sum(band["count"] for band in metrics["calibration"]["bins"]) <= 20
+
+
 @pytest.mark.parametrize("fault", ["damaged", "other settings", "much changed", "another graph"])
 def test_an_unsound_warm_start_becomes_a_cold_one(fault, facts, knowledge_of, tmp_path):
     settings = CompletionSettings(model="distmult", epochs=1, dimension=4)
@@ -124,9 +130,10 @@ def test_an_interrupted_run_keeps_its_finished_embedding(trained, facts, knowled
 
 @pytest.mark.parametrize("model", MODELS)
 def test_any_single_embedding_publishes(model, facts, knowledge_of, tmp_path):
-    metrics = complete(knowledge_of(facts), CompletionSettings(model=model, epochs=2, min_score=0), tmp_path, None)
+    metrics = complete(knowledge_of(facts), CompletionSettings(model=model, epochs=2), tmp_path, None)
     table = published(tmp_path)
     assert metrics["model"] == model and len(table) and not triples_of(table) & set(facts)
+    assert set(table["relation"]) == {relation for _, relation, _ in facts}
     assert table["score"].between(0, 1).all() and table["evidence"].map(len).all()
 
 
