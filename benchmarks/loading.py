@@ -49,7 +49,7 @@ def multiply(original, folder, copies):
 @contextmanager
 def new_server():
     with tempfile.TemporaryDirectory() as home:
-        workspace = Workspace(Path(home), Path(home, "none.toml"))
+        workspace = Workspace(Path(home), Path(home, "mellitus.toml"))
         try:
             with closing(workspace.connect()) as database:
                 yield workspace, database
@@ -57,21 +57,27 @@ def new_server():
             workspace.server.stop()
 
 
+def timed(workspace, *words):
+    """Run a command as a user would. Returns its stdout, its seconds and its peak memory in MB."""
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("NEO4J_", "MELLITUS_"))}
+    environment |= {"MELLITUS_HOME": str(workspace.home), "MELLITUS_CONFIG": str(workspace.settings_file)}
+    workspace.settings_file.touch()
+    started = time.perf_counter()
+    command = [sys.executable, "-m", "pipeline", *map(str, words)]
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as child:
+        output = child.stdout.read()
+        _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        raise SystemExit(f"mellitus {words[0]} failed")
+    return output, time.perf_counter() - started, usage.ru_maxrss / 1024
+
+
 def mellitus(folder):
     """Seconds of the first load and of an unchanged reload, as whole commands, and the peak memory in MB."""
     with new_server() as (workspace, _):
-        command = [sys.executable, "-m", "pipeline", "load", "sdkg", str(folder), "--source", SOURCE, "--json"]
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("NEO4J_")}
-        runs = []
-        for _ in range(2):
-            started = time.perf_counter()
-            with subprocess.Popen(
-                command, env=environment | {"MELLITUS_HOME": str(workspace.home)}, stdout=subprocess.PIPE
-            ) as child:
-                report = json.load(child.stdout)
-                peak = os.wait4(child.pid, 0)[2].ru_maxrss / 1024
-            runs.append((time.perf_counter() - started, peak))
-        return report["facts"], runs[0][0], runs[1][0], runs[0][1]
+        command = ("load", "sdkg", folder, "--source", SOURCE, "--json")
+        (report, first, peak), (_, again, _) = timed(workspace, *command), timed(workspace, *command)
+        return json.loads(report)["facts"], first, again, peak
 
 
 def plain(folder, batch, most=None):

@@ -30,7 +30,9 @@ HARMLESS_PROCEDURES = (
     "apoc.path.*",
     "gds.*.stream",
 )
-NESTED_CALL = re.compile(r"\bResolvedCall\(([\w.]+)\(")
+# As 5.26 and as later servers print it.
+NESTED_CALL = re.compile(r"\b(?:ResolvedCall\(|CALL )([\w.]+)\(")
+QUOTED = re.compile(r'`[^`]*`|"(?:[^"\\]|\\.)*"')
 SHOW = re.compile(r"\s*SHOW\s", re.IGNORECASE)
 POSITION = re.compile(r"\(line (\d+), column (\d+) \(offset: \d+\)\)")
 REMEDY = "`mellitus query` only reads. Change the graph with `load`, `merge` or `review`."
@@ -75,7 +77,7 @@ def _refuse_changes(query: str, summary: "neo4j.ResultSummary") -> None:
     steps = list(operators(summary.plan)) if summary.plan else []
     called = [details.partition("(")[0] for name, details in steps if name == "ProcedureCall"]
     # A subquery inside an expression may have no steps of its own, and shows only in another step's details.
-    called += [name for _, details in steps for name in NESTED_CALL.findall(details)]
+    called += [name for _, details in steps for name in NESTED_CALL.findall(QUOTED.sub("", details))]
     for procedure in called:
         if not any(fnmatchcase(procedure, harmless) for harmless in HARMLESS_PROCEDURES):
             raise InputError(f"The procedure {procedure} may have side effects. {REMEDY}")

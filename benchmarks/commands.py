@@ -1,0 +1,71 @@
+"""Time each command, from an empty workspace: python -m benchmarks.commands [--data DATA [--copies 10] [--patients]]
+
+Without --data, the input is the bundled example.
+"""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.loading import multiply, timed
+from pipeline.commands.demo import EXAMPLE
+from pipeline.workspace import Workspace
+
+BEST = "MATCH (a)-[p:PREDICTED]->(b) RETURN a.name, p.relation, b.name, p.score ORDER BY p.score DESC LIMIT 20"
+
+
+def steps(arguments, home):
+    data = arguments.data
+    if data:
+        diakg, sdkg, names = data / "diakg", data / "sdkg/diabetes", data / "sdkg/diabetes_names.tsv"
+        tcm = data / "tcm/diabetes_tcm_triples.tsv"
+        sdkg = multiply(sdkg, home / "graph", arguments.copies) if arguments.copies > 1 else sdkg
+    else:
+        diakg, sdkg, names, tcm = (EXAMPLE / name for name in ("diakg", "sdkg", "sdkg_names.tsv", "tcm.tsv"))
+    yield "db start", ["db", "start"]
+    yield "load diakg", ["load", "diakg", diakg]
+    yield "load sdkg", ["load", "sdkg", sdkg, "--names", names]
+    yield "load tcm", ["load", "tcm", tcm]
+    yield "align", ["align"]
+    yield "complete", ["complete"]
+    yield "query", ["query", BEST]
+    yield "--help", ["--help"]
+    yield "status", ["status"]
+    yield "run, nothing changed", ["run"]
+    yield "why", ["why", "二甲双胍"]
+    yield "predict", ["predict", "二甲双胍"]
+    yield "explain", ["explain", "二甲双胍", "TREATS", "肥胖"]
+    yield "review list", ["review", "list"]
+    yield "review reject", ["review", "reject", "二甲双胍", "TREATS", "低血糖"]
+    yield "run, warm", ["run"]
+    yield "rollback", ["rollback"]
+    yield "report", ["report", "--out", home / "report.html"]
+    yield "db backup", ["db", "backup", home / "backup.zip"]
+    if arguments.patients:
+        yield "load emr, all of UCI", ["load", "emr", data / "emr/uci_diabetes130/dataset_diabetes.zip"]
+        yield "run, training on UCI", ["run"]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path)
+    parser.add_argument("--copies", type=int, default=1, help="of the SDKG-11 graph, sharing its hubs")
+    parser.add_argument("--patients", action="store_true", help="then load UCI Diabetes-130, and run again")
+    parser.add_argument("--keep", type=Path, help="an empty folder to leave the workspace in")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        home = arguments.keep or Path(scratch)
+        workspace = Workspace(home, home / "mellitus.toml")
+        print("| Command | Seconds | Peak MB |\n|---|---|---|")
+        try:
+            for name, words in steps(arguments, workspace.create()):
+                output, seconds, peak = timed(workspace, *words)
+                print(output, file=sys.stderr)
+                print(f"| {name} | {seconds:.1f} | {peak:.0f} |", flush=True)
+        finally:
+            workspace.server.stop()
+
+
+if __name__ == "__main__":
+    main()
