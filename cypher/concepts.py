@@ -40,6 +40,7 @@ class Relation(Definition):
     domain: tuple[str, ...] = (UNKNOWN_TYPE,)
     range: tuple[str, ...] = (UNKNOWN_TYPE,)
     symmetric: bool = False
+    predicted: bool = True
     reversed: tuple[str, ...] = ()
 
 

@@ -60,7 +60,7 @@ def page() -> str:
     lines += ["| Type | 中文 | Domain | Range | Sources' words |", "|---" * 5 + "|"]
     for name, relation in layer.relations.items():
         words = ", ".join([*relation.aliases, *(f"←{word}" for word in relation.reversed)])
-        title = f"`{name}`" + (" (symmetric)" if relation.symmetric else "")
+        title = f"`{name}`" + " (symmetric)" * relation.symmetric + " (never predicted)" * (not relation.predicted)
         lines.append(
             f"| {' | '.join((title, relation.zh, ', '.join(relation.domain), ', '.join(relation.range), words))} |"
         )

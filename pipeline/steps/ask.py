@@ -56,6 +56,8 @@ class Oracle:
         return Predictor(self.snapshot.folder / KNOWLEDGE_MODEL, self.knowledge)
 
     def _learned(self, relation: str) -> str:
+        if not self.graph.layer.relations[relation].predicted:
+            raise InputError(f"{relation} is never predicted. `mellitus query about` shows what the sources say.")
         if not (self.knowledge.facts["relation"] == relation).any():
             raise InputError(f"The model has seen no {relation} fact. Load some, and run `mellitus complete`.")
         return relation

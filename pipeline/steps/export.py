@@ -39,7 +39,7 @@ def knowledge_of(graph: MergedGraph) -> Knowledge:
         {
             "relation": name,
             "phrase": relation.phrase or name,
-            "domain": list(layer.types_under(relation.domain)),
+            "domain": list(layer.types_under(relation.domain)) if relation.predicted else [],
             "range": list(layer.types_under(relation.range)),
             "symmetric": relation.symmetric,
         }

@@ -22,6 +22,7 @@ def live_runs(app):
 def test_published_edges_keep_the_promises(example):
     faults = {
         "known": "EXISTS { (a)-[r]->(b) WHERE type(r) = p.relation }",
+        "dose": "p.relation = 'DOSE_OF'",
         "reflexive": "a = b",
         "impossible": """a:Entity AND NOT EXISTS {
             (a)-[:INSTANCE_OF]->()-[:RELATES {relation: p.relation}]->()<-[:INSTANCE_OF]-(b) }""",
