@@ -52,7 +52,7 @@ class Objective:
         with torch.autocast("cuda", torch.bfloat16, enabled=self.mixed, cache_enabled=False):
             vectors = self.scorer.entity_vectors(torch.cat([batch.subjects.flatten(), candidates]))
             subjects, candidate_vectors = torch.split(vectors, [batch.subjects.numel(), len(candidates)])
-            subjects = subjects.unflatten(0, batch.subjects.shape)
+            subjects = torch.unflatten(subjects, 0, batch.subjects.shape)
             queries = self.scorer.queries(subjects, batch.relations)
             logits = self.scorer.match(queries, batch.relations, candidate_vectors).flatten(0, 1)
         gradient = logits.detach().float()
