@@ -37,6 +37,8 @@ def train(
 ) -> Embedding:
     """Fit a model to the graph's triples. `validation` only decides when to stop, and which weights to keep."""
     training = Training(graph, recipe, seed, device, validation, warm)
+    if not training.epochs:  # Nothing to share, so the leading process can build the baseline without the others.
+        return Embedding(graph, training.scorer)
     saver = None
     if checkpoint and training.team.process == 0:
         plan = repr((recipe, seed, training.epochs, None if validation is None else validation.tolist()))

@@ -117,6 +117,7 @@ from dataclasses import replace
 from pathlib import Path
 from models.embedding import objective
 from models.embedding.model import Embedding
+from models.embedding.recipes import recipe_for
 from models.embedding.trainer import train
 
 folder = Path(sys.argv[1])
@@ -126,6 +127,8 @@ objective.SAMPLE_ABOVE["cpu"] = 0
 recipe = replace(alone.recipe, model="tuck-kgc", negatives=16, output_dropout=0.2, epochs=30)
 sampled = train(alone.graph, recipe, validation=alone.graph.triples[:20], checkpoint=folder / "checkpoint")
 sampled.save(folder / f"sampled{os.environ['RANK']}")
+if os.environ["RANK"] == "0":
+    train(alone.graph, recipe_for("frequency"))
 """
 
 
