@@ -12,9 +12,9 @@ from models.embedding.optimiser import gradient_of
 class Team:
     """The processes that train together. Outside torchrun there is one, and sharing does nothing."""
 
-    def __init__(self, device: str) -> None:
+    def __init__(self, device: str, alone: bool) -> None:
         self.process, self.size = 0, 1
-        if distributed.is_available() and distributed.is_torchelastic_launched():
+        if not alone and distributed.is_available() and distributed.is_torchelastic_launched():
             if not distributed.is_initialized():
                 distributed.init_process_group("gloo" if device == "cpu" else "nccl")
                 atexit.register(distributed.destroy_process_group)

@@ -37,8 +37,6 @@ def train(
 ) -> Embedding:
     """Fit a model to the graph's triples. `validation` only decides when to stop, and which weights to keep."""
     training = Training(graph, recipe, seed, device, validation, warm)
-    if not training.epochs:  # Nothing to share, so the leading process can build the baseline without the others.
-        return Embedding(graph, training.scorer)
     saver = None
     if checkpoint and training.team.process == 0:
         plan = repr((recipe, seed, training.epochs, None if validation is None else validation.tolist()))
@@ -73,7 +71,9 @@ class Training(nn.Module):
         super().__init__()
         if not len(graph.triples):
             raise TooLittleData("There are no facts to learn from. Load a source first.")
-        self.recipe, self.seed, self.device, self.team = recipe, seed, torch.device(device), Team(device)
+        self.recipe, self.seed, self.device = recipe, seed, torch.device(device)
+        # The baseline has no steps to share, so the leading process can build it without the others.
+        self.team = Team(device, alone=not recipe.epochs)
         torch.manual_seed(seed)
         self.scorer = SCORERS[recipe.model](graph, recipe).to(device)
         self.batches = Batches(graph, recipe, self.team.size)
