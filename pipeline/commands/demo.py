@@ -10,7 +10,8 @@ from pipeline.output import JsonFlag, show
 EXAMPLE = Path(__file__).parents[1] / "example"
 PATIENTS = 400
 TO_TRY = (
-    "query 'MATCH (a:Entity)-[p:PREDICTED]->(b) RETURN a.name, p.relation, b.name, p.score ORDER BY p.score DESC LIMIT 20'",
+    "query 'MATCH (a:Entity)-[p:PREDICTED]->(b) "
+    "RETURN a.name, p.relation, b.name, p.score ORDER BY p.score DESC LIMIT 20'",
     "predict 二甲双胍",
     "report",
     "db stop",
