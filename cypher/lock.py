@@ -37,8 +37,7 @@ def write_lock(database: Database, wait_seconds: float) -> Iterator[None]:
         if not transaction.read(f"{STORE} WHERE store.writer = $token RETURN 1", token=token):
             raise MellitusError("Another writer took over the graph while this one was silent. Run the command again.")
 
-    with database.explained(), _open_transaction(database) as held:
-        _wait_for_turn(database, held, holder, wait_seconds)
+    with database.explained(), _turn(database, holder, wait_seconds) as held:
         held.run("MATCH (lock:MellitusStore {mellitus_key: 'lock'}) SET lock.held = true").consume()
         released = threading.Event()
         heart = threading.Thread(target=_beat, args=(held, holder, released), daemon=True)
@@ -72,16 +71,18 @@ def _open_transaction(database: Database) -> Iterator["neo4j.Transaction"]:
             session.close()
 
 
-def _wait_for_turn(database: Database, own: "neo4j.Transaction", holder: str, wait_seconds: float) -> None:
+@contextmanager
+def _turn(database: Database, holder: str, wait_seconds: float) -> Iterator["neo4j.Transaction"]:
     """Claim first and look second, so that of two who come at once, neither goes on to wait without a limit."""
     deadline = time.monotonic() + wait_seconds
     announced = False
     while True:
-        own.run(BEAT, holder=holder).consume()
-        other = next((row for row in writers(database) if row["holder"] != holder), None)
-        if other is None:
-            return
-        own.run("CALL tx.setMetaData({})").consume()
+        with _open_transaction(database) as own:
+            own.run(BEAT, holder=holder).consume()
+            other = next((row for row in writers(database) if row["holder"] != holder), None)
+            if other is None:
+                yield own
+                return
         if other["silence"] > SECONDS_UNTIL_DEAD:
             database.write("TERMINATE TRANSACTION $id", id=other["id"])
         elif time.monotonic() >= deadline:

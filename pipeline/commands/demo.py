@@ -8,7 +8,7 @@ from pipeline.commands.options import workspace
 from pipeline.output import JsonFlag, show
 
 EXAMPLE = Path(__file__).parents[1] / "example"
-PATIENTS = 400
+PATIENTS = 300
 TO_TRY = (
     "query 'MATCH (a:Entity)-[p:PREDICTED]->(b) "
     "RETURN a.name, p.relation, b.name, p.score ORDER BY p.score DESC LIMIT 20'",
