@@ -18,57 +18,40 @@ from cypher.driver import neo4j
 from support.errors import MellitusError
 from support.progress import log
 
-SECONDS_BETWEEN_BEATS = 10.0
+SECONDS_BETWEEN_BEATS = 20.0
 SECONDS_UNTIL_DEAD = 300.0
 
-BEAT = "CALL tx.setMetaData({mellitus_writer: $holder, beat: timestamp()})"
-HOLDERS = """SHOW TRANSACTIONS YIELD transactionId, metaData, status, database
+HOLDERS = """SHOW TRANSACTIONS YIELD transactionId, metaData, status, database, elapsedTime
 WHERE metaData.mellitus_writer IS NOT NULL AND NOT status STARTS WITH 'Terminated' AND database = $database
-RETURN transactionId AS id, metaData.mellitus_writer AS holder, (timestamp() - metaData.beat) / 1000.0 AS silence"""
+RETURN transactionId AS id, metaData.mellitus_writer AS holder, elapsedTime.milliseconds / 1000.0 AS seconds"""
 STORE = "MATCH (store:MellitusStore {mellitus_key: 'store'})"
 
 
 @contextmanager
 def write_lock(database: Database, wait_seconds: float) -> Iterator[None]:
     token = secrets.token_hex(8)
-    holder = f"process {os.getpid()} on {socket.gethostname()}, {token}"
 
     def still_held(transaction: Transaction) -> None:
         if not transaction.read(f"{STORE} WHERE store.writer = $token RETURN 1", token=token):
             raise MellitusError("Another writer took over the graph while this one was silent. Run the command again.")
 
+    holder = f"process {os.getpid()} on {socket.gethostname()}, {token}"
     with database.explained(), _turn(database, holder, wait_seconds) as held:
         held.run("MATCH (lock:MellitusStore {mellitus_key: 'lock'}) SET lock.held = true").consume()
-        released = threading.Event()
-        heart = threading.Thread(target=_beat, args=(held, holder, released), daemon=True)
-        heart.start()
-        unguarded = database.before_write
+        database.write(f"{STORE} SET store.writer = $token", token=token)
+        unguarded, database.before_write = database.before_write, still_held
         try:
-            database.write(f"{STORE} SET store.writer = $token", token=token)
-            database.before_write = still_held
-            yield
-            database.write(f"{STORE} REMOVE store.writer")
+            with _beating(database, held):
+                yield
+            database.write(f"{STORE} REMOVE store.writer, store.beat")
         finally:
             database.before_write = unguarded
-            released.set()
-            heart.join()
 
 
 def writers(database: Database) -> list[Row]:
-    """Who holds the lock, and for how many seconds they have been silent."""
+    """Who holds or claims the lock, and since how many seconds."""
     # As a write, so that a cluster sends it to the server that has the lock.
     return database.write(HOLDERS, database=database.read("CALL db.info() YIELD name")[0]["name"])
-
-
-@contextmanager
-def _open_transaction(database: Database) -> Iterator["neo4j.Transaction"]:
-    session = database.session()
-    try:
-        yield session.begin_transaction(timeout=0)
-    finally:
-        # Rolling back fails if the transaction has already been ended for us, which is as good.
-        with suppress(neo4j.exceptions.GqlError):
-            session.close()
 
 
 @contextmanager
@@ -77,13 +60,12 @@ def _turn(database: Database, holder: str, wait_seconds: float) -> Iterator["neo
     deadline = time.monotonic() + wait_seconds
     announced = False
     while True:
-        with _open_transaction(database) as own:
-            own.run(BEAT, holder=holder).consume()
+        with _claim(database, holder) as own:
             other = next((row for row in writers(database) if row["holder"] != holder), None)
             if other is None:
                 yield own
                 return
-        if other["silence"] > SECONDS_UNTIL_DEAD:
+        if other["seconds"] > SECONDS_UNTIL_DEAD and not _has_beaten_lately(database):
             database.write("TERMINATE TRANSACTION $id", id=other["id"])
         elif time.monotonic() >= deadline:
             raise MellitusError(f"Another Mellitus ({other['holder']}) is writing. Try again when it has finished.")
@@ -93,8 +75,39 @@ def _turn(database: Database, holder: str, wait_seconds: float) -> Iterator["neo
         time.sleep(random.uniform(0.1, 0.6))
 
 
-def _beat(held: "neo4j.Transaction", holder: str, released: threading.Event) -> None:
-    # If the connection breaks, the writer finds out at its next write.
-    with suppress(neo4j.exceptions.GqlError):
+@contextmanager
+def _claim(database: Database, holder: str) -> Iterator["neo4j.Transaction"]:
+    session = database.session()
+    try:
+        transaction = session.begin_transaction({"mellitus_writer": holder}, timeout=0)
+        transaction.run("RETURN 1").consume()  # Others see a transaction only once it has run something.
+        yield transaction
+    finally:
+        # Rolling back fails if the transaction has already been ended for us, which is as good.
+        with suppress(neo4j.exceptions.GqlError):
+            session.close()
+
+
+def _has_beaten_lately(database: Database) -> bool:
+    query = f"{STORE} WHERE timestamp() - store.beat < 1000 * $seconds RETURN 1"
+    return bool(database.read(query, seconds=SECONDS_UNTIL_DEAD))
+
+
+@contextmanager
+def _beating(database: Database, held: "neo4j.Transaction") -> Iterator[None]:
+    released = threading.Event()
+
+    def beat() -> None:
         while not released.wait(SECONDS_BETWEEN_BEATS):
-            held.run(BEAT, holder=holder).consume()
+            # If the lock has been lost, the writer finds out at its next write.
+            with suppress(MellitusError, neo4j.exceptions.GqlError):
+                held.run("RETURN 1").consume()  # Keeps firewalls from dropping the idle connection.
+                database.write(f"{STORE} SET store.beat = timestamp()")
+
+    heart = threading.Thread(target=beat, daemon=True)
+    heart.start()
+    try:
+        yield
+    finally:
+        released.set()
+        heart.join()

@@ -30,3 +30,13 @@ def test_a_silent_holder_loses_the_lock_and_can_write_no_more(two, monkeypatch):
     with pytest.raises(MellitusError, match="took over"), write_lock(first, 0), write_lock(second, 30):
         first.write("CREATE (:Late)")
     assert second.read("MATCH (n:Late) RETURN n") == []
+
+
+def test_a_holder_that_beats_keeps_the_lock(two, monkeypatch):
+    first, second = two
+    monkeypatch.setattr(lock, "SECONDS_BETWEEN_BEATS", 0.1)
+    monkeypatch.setattr(lock, "SECONDS_UNTIL_DEAD", 5)
+    with write_lock(first, 0):
+        with pytest.raises(MellitusError, match="is writing"), write_lock(second, 6):
+            pass
+        assert first.write("RETURN 1 AS one") == [{"one": 1}]
