@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from cypher.database import Writer
 from support.progress import track
 
-BATCH = 10_000
+SMALLEST_BATCH, LARGEST_BATCH = 1000, 10_000
 EACH_ROW = "UNWIND range(0, size($digests) - 1) AS i"
 
 Positions = NDArray[np.intp]
@@ -47,9 +47,10 @@ class Section:
 
     def _in_batches(self, writer: Writer, verb: str, items: NDArray[Any], send: Callable[[Any], object]) -> None:
         """One batch is packed and run while another commits, where the writer allows it."""
+        size = min(max(len(items) // 8 + 1, SMALLEST_BATCH), LARGEST_BATCH)
         pool = ThreadPoolExecutor(writer.parallel_writes)
         try:
-            sent = [pool.submit(send, items[start : start + BATCH]) for start in range(0, len(items), BATCH)]
+            sent = [pool.submit(send, items[start : start + size]) for start in range(0, len(items), size)]
             for batch in track(sent, f"{verb} {self.name}"):
                 batch.result()
         finally:
