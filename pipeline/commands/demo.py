@@ -37,7 +37,7 @@ def demo(as_json: JsonFlag = False) -> None:
         SourceSettings(kind="tcm", path=EXAMPLE / "tcm.tsv", name="example-tcm"),
         SourceSettings(kind="emr", path=cohort, name="synthetic-patients"),
     ]
-    report: dict[str, Any] = run(own, sources)
+    report: dict[str, Any] = run(own, sources) | {"notes": []}  # Those on the invented patients would only distract.
     with own.reading() as database:
         report["best_new_predictions"] = database.read(find_query("best-by-relation").text, top=10)
     show(report | {"workspace": str(home)}, as_json)
