@@ -1,4 +1,4 @@
-"""Load one SDKG-11 graph three ways, each into a new server: python -m benchmarks.loading --data DATA [--copies 16]"""
+"""Load one SDKG-11 graph three ways, each into a new server: python -m benchmarks.loading --data DATA [--copies 20]"""
 
 import argparse
 import csv
@@ -121,7 +121,7 @@ def plain(folder, batch, most=None):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--copies", type=int, default=1, help="16 makes about a million facts")
+    parser.add_argument("--copies", type=int, default=1, help="20 makes about a million facts")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.data / "sdkg" / "diabetes"
