@@ -28,7 +28,7 @@ from etl.alignment.structure import ROUNDS, SourceGraph, pose
 from etl.files.grids import read_table
 from etl.files.paths import find_file
 from etl.sources.diakg import read_diakg
-from etl.sources.options import TripleOptions
+from etl.sources.options import SdkgOptions, TripleOptions
 from etl.sources.sdkg import read_sdkg
 from etl.sources.triples import read_triples
 from models.alignment.aligner import Problem, align, align_by_mtranse
@@ -68,7 +68,7 @@ class Alignment:
 def real_sources(data: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     sources = {
         "diakg": read_diakg(data / "diakg", LAYER),
-        "sdkg": read_sdkg(data / "sdkg/diabetes", LAYER, data / "sdkg/diabetes_names.tsv"),
+        "sdkg": read_sdkg(data / "sdkg/diabetes", LAYER, SdkgOptions(names=data / "sdkg/diabetes_names.tsv")),
         "tcm": read_triples(data / "tcm/diabetes_tcm_triples.tsv", LAYER, TripleOptions(tradition="tcm")),
     }
     terms = pd.concat([source.terms.assign(source=name) for name, source in sources.items()], ignore_index=True)

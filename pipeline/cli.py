@@ -10,6 +10,7 @@ import typer
 
 from pipeline.commands.options import with_options
 from pipeline.failures import describe
+from pipeline.formats import FACT_FORMATS
 from pipeline.logs import log_to_stderr
 from pipeline.output import as_text
 from support.errors import MellitusError
@@ -26,7 +27,7 @@ GROUPS = {
     "experiment": "Repeat an experiment of the papers.",
 }
 
-TRIPLE_OPTIONS = "etl.sources.options:TripleOptions"
+NO_OPTIONS = "etl.sources.options:Options"
 COMPLETION_OPTIONS = "models.settings:CompletionSettings"
 
 # What to type: the function in pipeline.commands, and the model whose fields are its further options.
@@ -39,10 +40,7 @@ COMMANDS: dict[str, tuple[str, str | None]] = {
     "db backup": ("db:backup", None),
     "db restore": ("db:restore", None),
     "fetch sdkg": ("fetch:sdkg", None),
-    "load diakg": ("load:diakg", None),
-    "load sdkg": ("load:sdkg", None),
-    "load tcm": ("load:triples", TRIPLE_OPTIONS),
-    "load triples": ("load:triples", TRIPLE_OPTIONS),
+    **{f"load {kind}": ("load:facts", one.options or NO_OPTIONS) for kind, one in FACT_FORMATS.items()},
     "load emr": ("load:emr", "etl.emr.options:EmrOptions"),
     "load terminology": ("load:terminology", None),
     "unload": ("load:unload", None),
@@ -82,6 +80,8 @@ COMMANDS: dict[str, tuple[str, str | None]] = {
     "evaluate alignment": ("evaluate_alignment:alignment", None),
     "evaluate complications": ("evaluate_complications:complications", "etl.emr.options:EmrOptions"),
 }
+# Commands that share a function cannot take their help from its docstring.
+HELP = {f"load {kind}": one.about for kind, one in FACT_FORMATS.items()}
 
 
 def build_app(first_word: str | None) -> typer.Typer:
@@ -101,7 +101,7 @@ def build_app(first_word: str | None) -> typer.Typer:
             groups[first].callback(invoke_without_command=True, no_args_is_help=False)(function)
         else:
             command = with_options(function, model_name) if model_name else function
-            groups.get(first, app).command(second or first)(command)
+            groups.get(first, app).command(second or first, help=HELP.get(typed))(command)
     for name, group in groups.items():
         app.add_typer(group, name=name, help=GROUPS[name])
     return app

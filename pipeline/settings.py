@@ -1,26 +1,47 @@
 """mellitus.toml: the sources, the schedule and the settings."""
 
 import difflib
-import tomllib
+import re
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from pkgutil import resolve_name
+from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, model_validator
 
 from cypher.server.configuration import Launch
-from etl.emr.options import EmrOptions
-from etl.sources.options import TripleOptions
+from etl.files.paths import find_file
+from etl.files.text import WINDOWS_PATHS, read_toml
 from models.settings import CompletionSettings
 from models.temporal.settings import RiskSettings
+from pipeline.formats import FACT_FORMATS
 from pipeline.nightly.cron import check_cron, check_timezone
 from support.errors import InputError
 
 Model = TypeVar("Model", bound=BaseModel)
-SourceKind = Literal["diakg", "sdkg", "tcm", "triples", "emr", "terminology"]
+# Each kind of source, with the model of its options.
+KINDS = {kind: one.options for kind, one in FACT_FORMATS.items()} | {
+    "emr": "etl.emr.options:EmrOptions",
+    "terminology": None,
+}
+# The options that are files. They stand beside `path`, and like it are watched for changes.
+FILE_OPTIONS = ("names", "concepts")
 
 
 def _beside_settings(path: Path, info: ValidationInfo) -> Path:
-    return Path(info.context or ".", path.expanduser()).resolve()
+    if info.context:
+        if re.search(r"[\x00-\x1f]", str(path)):
+            raise ValueError(WINDOWS_PATHS.removesuffix("."))
+        path = Path(str(path).replace("\\", "/"))
+    try:
+        return Path(info.context or ".", path.expanduser()).resolve()
+    except RuntimeError:
+        raise ValueError(f"{path} leads nowhere") from None
+
+
+def _check_kind(kind: str) -> str:
+    if kind not in KINDS:
+        raise ValueError(f"it must be one of {', '.join(KINDS)}")
+    return kind
 
 
 File = Annotated[Path, AfterValidator(_beside_settings)]
@@ -32,7 +53,7 @@ class Section(BaseModel):
 
 
 class SourceSettings(Section):
-    kind: SourceKind
+    kind: Annotated[str, AfterValidator(_check_kind)]
     path: File
     name: str | None = None
     names: File | None = None
@@ -40,15 +61,26 @@ class SourceSettings(Section):
     concepts: File | None = None
     options: dict[str, Any] = Field(default_factory=dict)
 
+    def takes(self, option: str) -> bool:
+        model = KINDS[self.kind]
+        return model is not None and option in resolve_name(model).model_fields
+
+    def reader_options(self) -> Any:
+        """An instance of the kind's model of options, or None if it has none."""
+        model = KINDS[self.kind]
+        files = {name: path for name in FILE_OPTIONS if (path := getattr(self, name))}
+        return model and validated(resolve_name(model), self.options | files, f"The options of {self.path}")
+
     @model_validator(mode="after")
     def _check_options(self) -> "SourceSettings":
-        if (self.names and self.kind != "sdkg") or (self.outcomes and self.kind != "emr"):
-            raise ValueError("`names` is for kind sdkg, and `outcomes` for kind emr")
-        if "concepts" in self.options:
-            raise ValueError("`concepts` goes beside `path`, not in `options`")
-        if self.kind in ("emr", "tcm", "triples"):
-            validated(EmrOptions if self.kind == "emr" else TripleOptions, self.options, f"The options of {self.path}")
-        elif self.options:
+        for name in FILE_OPTIONS:
+            if name in self.options:
+                raise ValueError(f"`{name}` goes beside `path`, not in `options`")
+            if getattr(self, name) and not self.takes(name):
+                raise ValueError(f"kind {self.kind} takes no `{name}`")
+        if self.outcomes and self.kind != "emr":
+            raise ValueError("`outcomes` is for kind emr")
+        if self.reader_options() is None and self.options:
             raise ValueError(f"kind {self.kind} takes no options")
         return self
 
@@ -87,18 +119,8 @@ class Settings(Section):
     server: ServerSettings = ServerSettings()
 
 
-def read_toml(path: Path) -> dict[str, Any]:
-    from etl.files.paths import find_file
-    from etl.files.text import read_text
-
-    try:
-        return tomllib.loads(read_text(find_file(path)))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
-
-
 def read_settings(path: Path) -> Settings:
-    return validated(Settings, read_toml(path), str(path), folder=path.parent)
+    return validated(Settings, read_toml(find_file(path)), str(path), folder=path.parent)
 
 
 def overridden(settings: Model, options: dict[str, Any]) -> Model:

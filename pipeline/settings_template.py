@@ -4,7 +4,7 @@ import json
 
 from pydantic import BaseModel
 
-from pipeline.settings import Settings
+from pipeline.settings import KINDS, Settings
 
 OPENING = """\
 # Settings of Mellitus. A commented value is the default. Paths are relative to this file.
@@ -13,7 +13,7 @@ OPENING = """\
 # concepts = "concepts.toml"
 
 # `mellitus run` loads each source whose files have changed.
-# kind is diakg, sdkg, tcm, triples, emr or terminology.
+# kind is one of KINDS.
 #
 # [[sources]]
 # kind = "sdkg"
@@ -29,7 +29,7 @@ OPENING = """\
 
 
 def template() -> str:
-    parts = [OPENING]
+    parts = [OPENING.replace("KINDS", ", ".join(KINDS))]
     for table, section in Settings():
         if isinstance(section, BaseModel):
             parts.append(f"[{table}]")

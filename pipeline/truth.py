@@ -16,12 +16,13 @@ from typing import TYPE_CHECKING, Any
 
 from cypher.database import Database, Transaction
 from cypher.store import blob_digests, read_blob, write_blobs
+from pipeline.formats import FACT_FORMATS
 from support.files import value_digest
 
 if TYPE_CHECKING:
     import pandas as pd
 
-KNOWLEDGE_KINDS = ("diakg", "sdkg", "tcm", "triples")
+KNOWLEDGE_KINDS = tuple(FACT_FORMATS)
 # Sources of facts that Mellitus fills itself.
 REVIEW_SOURCE, GLOSSARY_SOURCE = "review", "glossary"
 

@@ -1,7 +1,8 @@
-"""A file as text or JSON."""
+"""A file as text, JSON or TOML."""
 
 import json
 import re
+import tomllib
 from collections.abc import Iterator
 from typing import Any
 
@@ -20,6 +21,8 @@ SUGGESTED = "utf-8, utf-16, gbk, big5 or cp1252"
 # A few letters can read well in two encodings. charset-normalizer's measure of disorder must set one apart.
 CLEAR_LEAD = 0.02
 MISREAD_UTF_8 = re.compile("[ÂÃ][\xa0-\xbf]|â€")
+MAX_TOML_DEPTH = 1_000
+WINDOWS_PATHS = "Between double quotes, a backslash is an escape: write a Windows path with / or in single quotes."
 BINARY = re.compile(rb"\A(PK\x03\x04|%PDF-|\xd0\xcf\x11\xe0|\x89PNG|\xff\xd8\xff|PAR1)|\x00{4}")
 
 
@@ -53,6 +56,20 @@ def _decode_other(content: bytes, label: str) -> str:
     if rivals := [other.encoding for other in others if other.chaos < best.chaos + CLEAR_LEAD]:
         raise InputError(f"{label} could be in {' or '.join([best.encoding, *rivals])}. Say which with --encoding.")
     return str(best)
+
+
+def read_toml(file: File) -> dict[str, Any]:
+    text = read_text(file)
+    try:
+        # tomllib's time grows with the square of a dotted key's depth.
+        if any(line.count(".") > MAX_TOML_DEPTH for line in text.splitlines()):
+            raise RecursionError
+        return tomllib.loads(text)
+    except RecursionError:
+        raise InputError(f"{file.label} is nested too deeply.") from None
+    except ValueError as error:
+        hint = f" {WINDOWS_PATHS}" if re.search(r'"[^"\n]*\\', text) else ""
+        raise InputError(f"{file.label} is not valid TOML: {error}.{hint}") from None
 
 
 def read_json(file: File, numbers_as_text: bool = False) -> Any:

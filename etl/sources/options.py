@@ -1,4 +1,4 @@
-"""What a user can say about a file of triples, where the file does not say it itself."""
+"""What a user can say about a file of facts, where the file does not say it itself."""
 
 from pathlib import Path
 from typing import Literal
@@ -6,9 +6,15 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 
-class TripleOptions(BaseModel):
+class Options(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
+
+class SdkgOptions(Options):
+    names: Path | None = Field(default=None, description="A table with the columns id and name.")
+
+
+class TripleOptions(Options):
     columns: str | None = Field(
         default=None,
         description="What the columns hold, in order (head,tail,relation) or by header (zzzf=TreatmentPrinciple). "
@@ -24,4 +30,10 @@ class TripleOptions(BaseModel):
     concepts: Path | None = Field(default=None, description="A TOML file that extends the concept layer.")
     tradition: Literal["western", "tcm"] | None = Field(
         default=None, description="Which types to prefer for names that have none: western or tcm."
+    )
+
+
+class TcmOptions(TripleOptions):
+    tradition: Literal["western", "tcm"] | None = Field(
+        default="tcm", description="Which types to prefer for names that have none. Unset: tcm."
     )

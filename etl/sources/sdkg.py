@@ -9,6 +9,7 @@ from etl.files.columns import map_distinct
 from etl.files.grids import GRID_SUFFIXES, read_table
 from etl.files.paths import File, find_file, find_files
 from etl.sources.direction import SHAPE
+from etl.sources.options import SdkgOptions
 from etl.sources.problems import Problems, listed, places
 from etl.sources.source import MAX_NAME_CHARACTERS, Source
 from etl.sources.statements import as_facts, relate
@@ -18,7 +19,7 @@ from support.errors import InputError
 SPLITS = ("train", "dev", "test")
 
 
-def read_sdkg(path: Path, layer: ConceptLayer, names: Path | None = None) -> Source:
+def read_sdkg(path: Path, layer: ConceptLayer, options: SdkgOptions) -> Source:
     files = _graph_files(path)
     problems = Problems()
     parts = []
@@ -49,7 +50,7 @@ def read_sdkg(path: Path, layer: ConceptLayer, names: Path | None = None) -> Sou
         rows[side] = "sdkg:" + rows[side]
     rows = relate(rows, vocabulary)
     terms = pd.DataFrame({"term": "sdkg:" + ids, "id": ids, "type": types})
-    terms, notes = _name(terms, names) if names else (terms.assign(name=ids), [])
+    terms, notes = _name(terms, options.names) if options.names else (terms.assign(name=ids), [])
     if unused := len(ids) - len(mentioned):
         notes.append(f"{unused:,} ids of {files['entity'].label} are in no fact. Check that no table is cut off.")
     additions = vocabulary.additions(rows[SHAPE].drop_duplicates())

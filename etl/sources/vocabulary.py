@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import tomllib
 import unicodedata
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -12,7 +11,7 @@ import pandas as pd
 
 from cypher.concepts import RESERVED_LABELS, RESERVED_RELATIONS, ConceptLayer, word_key
 from etl.files.paths import find_file
-from etl.files.text import read_text
+from etl.files.text import read_toml
 from etl.sources.problems import listed
 from support.errors import InputError
 
@@ -23,7 +22,7 @@ STOPS = ".。:："
 
 class Vocabulary:
     def __init__(self, layer: ConceptLayer, extension_file: Path | None = None) -> None:
-        self._extension = _read_extension(extension_file) if extension_file else {}
+        self._extension = read_toml(find_file(extension_file)) if extension_file else {}
         self.layer = layer.extended(self._extension)
         # A word that the user defines wins over a built-in one.
         self._own_types = {word: name for word, name, _ in self._own_words("concepts")}
@@ -131,10 +130,3 @@ def _safe_parts(word: str) -> list[str]:
     if safe and safe == spaced:
         return safe.split()
     return [*safe.split(), hashlib.sha256((word_key(word) or word).encode()).hexdigest()[:6]]
-
-
-def _read_extension(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(read_text(find_file(path)))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None

@@ -12,26 +12,7 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change,
 Force = Annotated[bool, typer.Option("--force", help="Reload even if that removes most of the source.")]
 
 
-def diakg(
-    path: SourcePath, source: Name = None, dry_run: DryRun = False, force: Force = False, as_json: JsonFlag = False
-) -> None:
-    """DiaKG's JSON documents."""
-    _load(dry_run, force, as_json, kind="diakg", path=path, name=source)
-
-
-def sdkg(
-    path: SourcePath,
-    names: Annotated[Path | None, typer.Option(help="A table of id, type and name.")] = None,
-    source: Name = None,
-    dry_run: DryRun = False,
-    force: Force = False,
-    as_json: JsonFlag = False,
-) -> None:
-    """One graph of SDKG-11."""
-    _load(dry_run, force, as_json, kind="sdkg", path=path, name=source, names=names)
-
-
-def triples(
+def facts(
     context: typer.Context,
     path: SourcePath,
     source: Name = None,
@@ -41,9 +22,11 @@ def triples(
     *,
     options: dict[str, Any],
 ) -> None:
-    """Triples or a guideline sheet. `tcm` reads untyped names as those of Chinese medicine."""
-    concepts = options.pop("concepts", None)
-    _load(dry_run, force, as_json, kind=context.info_name, path=path, name=source, concepts=concepts, options=options)
+    """The command of every format in pipeline/formats.py."""
+    from pipeline.settings import FILE_OPTIONS
+
+    files = {name: options.pop(name, None) for name in FILE_OPTIONS}
+    _load(dry_run, force, as_json, kind=context.info_name, path=path, name=source, options=options, **files)
 
 
 def emr(

@@ -23,7 +23,7 @@ Report = dict[str, Any]
 
 
 def load(workspace: Workspace, source: SourceSettings, dry_run: bool = False, force: bool = False) -> Report:
-    if source.kind in ("tcm", "triples") and not source.concepts:
+    if source.takes("concepts") and not source.concepts:
         source = source.model_copy(update={"concepts": workspace.settings.concepts})
     fingerprint = _fingerprint(source)
     with workspace.reading() as database:

@@ -2,19 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cypher.concepts import ConceptLayer, built_in_layer
-from etl.emr.options import EmrOptions
-from etl.sources.diakg import read_diakg
-from etl.sources.options import TripleOptions
-from etl.sources.sdkg import read_sdkg
+from cypher.concepts import built_in_layer
 from etl.sources.source import Source
-from etl.sources.triples import read_triples
 from pipeline.derive.columns import TRIPLE, row_hashes
+from pipeline.formats import FACT_FORMATS
 from pipeline.settings import SourceSettings
 from pipeline.truth import Truth
 from support.errors import InputError
@@ -33,19 +30,6 @@ class Reading:
     additions: dict[str, Any] = field(default_factory=dict)
 
 
-def _read_triples(source: SourceSettings, layer: ConceptLayer) -> Source:
-    defaults = {"tradition": "tcm" if source.kind == "tcm" else None, "concepts": source.concepts}
-    return read_triples(source.path, layer, TripleOptions.model_validate(defaults | source.options))
-
-
-READERS: dict[str, Callable[[SourceSettings, ConceptLayer], Source]] = {
-    "diakg": lambda source, layer: read_diakg(source.path, layer),
-    "sdkg": lambda source, layer: read_sdkg(source.path, layer, source.names),
-    "tcm": _read_triples,
-    "triples": _read_triples,
-}
-
-
 def read_source(source: SourceSettings, force: bool) -> Reading:
     if source.kind == "emr":
         return _read_patients(source)
@@ -53,7 +37,8 @@ def read_source(source: SourceSettings, force: bool) -> Reading:
 
 
 def _read_knowledge(source: SourceSettings, force: bool) -> Reading:
-    said = READERS[source.kind](source, built_in_layer())
+    read, options = resolve_name(FACT_FORMATS[source.kind].reader), source.reader_options()
+    said: Source = read(source.path, built_in_layer(), *([options] if options else []))
 
     def stage(truth: Truth, name: str) -> Report:
         is_reload = f"source/{name}/facts" in truth
@@ -95,7 +80,7 @@ def _read_patients(source: SourceSettings) -> Reading:
     from pipeline.derive.cohorts import stored_records
     from pipeline.steps.records import stage_records
 
-    format_name, new = read_emr(source.path, EmrOptions.model_validate(source.options))
+    format_name, new = read_emr(source.path, source.reader_options())
     outcomes = read_outcomes(source.outcomes)
 
     def stage(truth: Truth, name: str) -> Report:

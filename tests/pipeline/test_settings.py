@@ -23,6 +23,7 @@ def test_the_template_states_the_true_defaults(tmp_path):
 
 def test_paths_are_relative_to_the_file(tmp_path):
     assert read(tmp_path, '\ufeff[[sources]]\nkind = "tcm"\npath = "a.csv"').sources[0].path == tmp_path / "a.csv"
+    assert read(tmp_path, "concepts = 'data\\a.toml'\r\n").concepts == tmp_path / "data" / "a.toml"
 
 
 @pytest.mark.parametrize(
@@ -37,7 +38,15 @@ def test_paths_are_relative_to_the_file(tmp_path):
         ("[schedule]\ntimezone = 'Mars/Olympus'", "no time zone"),
         ("[server]\nheap = '3g -XX:Evil'", "server.heap"),
         ("[schedule", "not valid TOML"),
+        ("retries = " + "9" * 5000, "not valid TOML"),
+        ("a." * 2000 + "a = 1", "nested too deeply"),
+        (r'concepts = "D:\data\a.toml"', "single quotes"),
+        (r'concepts = "data\new.toml"', "single quotes"),
+        ("concepts = '~no-such-user/a.toml'", "leads nowhere"),
+        ("[[sources]]\nkind = 'csv'\npath = 'a'", "one of diakg"),
+        ("[[sources]]\nkind = 'diakg'\npath = 'a'\nconcepts = 'b'", "takes no `concepts`"),
     ],
+    ids=lambda text: text[:30],
 )
 def test_mistakes_are_named(tmp_path, text, words):
     with pytest.raises(InputError, match=re.escape(words)):

@@ -1,6 +1,7 @@
 import pytest
 
 from cypher.concepts import built_in_layer
+from etl.sources.options import SdkgOptions
 from etl.sources.sdkg import read_sdkg
 from support.errors import InputError
 
@@ -23,7 +24,7 @@ def write(folder, files):
 def test_prefixes_give_types_and_a_table_gives_names(tmp_path, types):
     graph = write(tmp_path / "graph", GRAPH)
     (tmp_path / "names.tsv").write_text("id\tname\ndrug-01\tMetformin\ndisease-01\tNA\ngene-09\tINSR\n")
-    source = read_sdkg(graph, built_in_layer(), tmp_path / "names.tsv")
+    source = read_sdkg(graph, built_in_layer(), SdkgOptions(names=tmp_path / "names.tsv"))
     assert types(source) == {
         "Metformin": "Drug",
         "NA": "Disease",
@@ -38,7 +39,7 @@ def test_prefixes_give_types_and_a_table_gives_names(tmp_path, types):
         "train.csv row 2",
         "",
     ]
-    assert set(source.terms["term"]) == set(read_sdkg(graph, built_in_layer(), None).terms["term"])
+    assert set(source.terms["term"]) == set(read_sdkg(graph, built_in_layer(), SdkgOptions()).terms["term"])
 
 
 @pytest.mark.parametrize(
@@ -52,20 +53,22 @@ def test_prefixes_give_types_and_a_table_gives_names(tmp_path, types):
 )
 def test_a_broken_graph_is_refused(tmp_path, change, cause):
     with pytest.raises(InputError, match=cause):
-        read_sdkg(write(tmp_path, GRAPH | change), built_in_layer(), None)
+        read_sdkg(write(tmp_path, GRAPH | change), built_in_layer(), SdkgOptions())
 
 
 def test_several_graphs_and_foreign_names_are_refused(tmp_path):
     for name in ("copd", "diabetes"):
         write(tmp_path / name, GRAPH)
     with pytest.raises(InputError, match="several graphs: 'copd', 'diabetes'"):
-        read_sdkg(tmp_path, built_in_layer(), None)
+        read_sdkg(tmp_path, built_in_layer(), SdkgOptions())
     (tmp_path / "names.csv").write_text("id,name\ngene-09,INSR\n")
     with pytest.raises(InputError, match="names none"):
-        read_sdkg(tmp_path / "copd", built_in_layer(), tmp_path / "names.csv")
+        read_sdkg(tmp_path / "copd", built_in_layer(), SdkgOptions(names=tmp_path / "names.csv"))
 
 
 def test_the_real_data(real_data):
-    source = read_sdkg(real_data / "sdkg/diabetes", built_in_layer(), real_data / "sdkg/diabetes_names.tsv")
+    source = read_sdkg(
+        real_data / "sdkg/diabetes", built_in_layer(), SdkgOptions(names=real_data / "sdkg/diabetes_names.tsv")
+    )
     assert (len(source.terms), len(source.facts), source.facts["relation"].nunique()) == (7886, 71036, 67)
     assert (source.additions, source.notes) == ({}, [])

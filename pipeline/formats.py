@@ -1,0 +1,25 @@
+"""The formats of facts. A line here gives `mellitus load KIND` and `kind = "KIND"` in mellitus.toml."""
+
+from typing import NamedTuple
+
+
+class Format(NamedTuple):
+    """Code is named as module:name, so that `mellitus --help` imports none of it."""
+
+    about: str
+    reader: str  # takes the path, the concept layer and the options if there are any; returns a Source
+    options: str | None = None  # a pydantic model
+
+
+FACT_FORMATS = {
+    "diakg": Format("DiaKG's JSON documents.", "etl.sources.diakg:read_diakg"),
+    "sdkg": Format("One graph of SDKG-11.", "etl.sources.sdkg:read_sdkg", "etl.sources.options:SdkgOptions"),
+    "triples": Format(
+        "Triples or a guideline sheet.", "etl.sources.triples:read_triples", "etl.sources.options:TripleOptions"
+    ),
+    "tcm": Format(
+        "Like triples, preferring the types of TCM.",
+        "etl.sources.triples:read_triples",
+        "etl.sources.options:TcmOptions",
+    ),
+}
