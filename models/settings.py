@@ -1,29 +1,15 @@
 """Settings of completion. Light to import: the command line reads it."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from models.embedding.recipes import Preset
+from models.embedding.recipes import MODELS, Preset
 
-ModelName = Literal[
-    "ranker",
-    "tuck-kgc",
-    "tucker",
-    "transe",
-    "transh",
-    "transr",
-    "distmult",
-    "complex",
-    "simple",
-    "rotate",
-    "rescal",
-    "ntn",
-    "conve",
-    "interacte",
-    "r-gcn",
-    "frequency",
-]
+if TYPE_CHECKING:
+    ModelName = str
+else:
+    ModelName = Literal["ranker", *MODELS]
 
 
 class CompletionSettings(BaseModel):
@@ -43,7 +29,7 @@ class CompletionSettings(BaseModel):
     )
     per_entity: int = Field(200, ge=1, description="Most predictions that one entity takes part in.")
     per_relation: int = Field(2000, ge=1, description="Most predictions of one relation.")
-    per_pair: int = Field(2, ge=1, description="Most relations predicted between the same two entities.")
+    per_pair: int = Field(1, ge=1, description="Most relations predicted between the same two entities.")
     max_known_per_pair: int = Field(
         5, ge=0, description="A pair that more facts join gets no prediction; 0 publishes only novel pairs."
     )

@@ -1,7 +1,7 @@
-"""How each model is sized and trained. Free of torch, so that settings and help can list the models."""
+"""The models, and how each is sized and trained. Free of torch, so that settings and help can list the models."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from support.errors import InputError
 
@@ -38,44 +38,51 @@ class Recipe:
     patience: int = 4  # checks on validation without a gain before training stops
 
 
+class Model(NamedTuple):
+    scorer: str  # module:Class, in models.embedding.scorers
+    recipe: Recipe
+    dimension_multiple: int = 1
+
+
 TUCKER = Recipe("tucker", initial_scale=0.02, likeness=1.3, input_dropout=0.4, output_dropout=0.5, learning_rate=0.015)
 TRANSE = Recipe("transe", initial_scale=0.02, output_dropout=0.6, learning_rate=0.005)
+TRANSR = replace(TRANSE, model="transr", dimension=48, output_dropout=0.45, learning_rate=0.007)
 COMPLEX = Recipe("complex", relation_scale=0.2, likeness=1.0, n3=0.04, learning_rate=0.03)
+ROTATE = Recipe("rotate", relation_scale=1.0, output_dropout=0.7, learning_rate=0.015)
 CONVE = Recipe("conve", channels=4, input_dropout=0.3, output_dropout=0.35, epochs=7)
+RGCN = Recipe(
+    "r-gcn",
+    dimension=64,
+    relation_scale=0.2,
+    likeness=1.0,
+    input_dropout=0.5,
+    output_dropout=0.4,
+    epochs=8,
+    min_steps=150,
+    batch_size=2048,
+    learning_rate=0.02,
+)
 
-RECIPES = {
-    recipe.model: recipe
-    for recipe in [
-        replace(TUCKER, model="tuck-kgc"),
-        TUCKER,
-        TRANSE,
-        replace(TRANSE, model="transh"),
-        replace(TRANSE, model="transr", dimension=48, output_dropout=0.45, learning_rate=0.007),
-        replace(COMPLEX, model="distmult", n3=0.03),
-        COMPLEX,
-        replace(COMPLEX, model="simple", n3=0.02),
-        Recipe("rotate", relation_scale=1.0, output_dropout=0.7, learning_rate=0.015),
-        Recipe("rescal", dimension=64, likeness=1.5, input_dropout=0.4, output_dropout=0.4),
-        Recipe("ntn", dimension=64, input_dropout=0.4, output_dropout=0.4, learning_rate=0.015),
-        CONVE,
-        replace(CONVE, model="interacte", channels=2),
-        Recipe(
-            "r-gcn",
-            dimension=64,
-            relation_scale=0.2,
-            likeness=1.0,
-            input_dropout=0.5,
-            output_dropout=0.4,
-            epochs=8,
-            min_steps=150,
-            batch_size=2048,
-            learning_rate=0.02,
-        ),
-        Recipe("frequency", dimension=1, epochs=0, min_steps=0),
+MODELS = {
+    model.recipe.model: model
+    for model in [
+        Model("tucker:TuckKGC", replace(TUCKER, model="tuck-kgc")),
+        Model("tucker:TuckER", TUCKER),
+        Model("translation:TransE", TRANSE),
+        Model("translation:TransH", replace(TRANSE, model="transh")),
+        Model("translation:TransR", TRANSR),
+        Model("bilinear:DistMult", replace(COMPLEX, model="distmult", n3=0.03)),
+        Model("bilinear:ComplEx", COMPLEX, dimension_multiple=2),
+        Model("bilinear:SimplE", replace(COMPLEX, model="simple", n3=0.02), dimension_multiple=2),
+        Model("translation:RotatE", ROTATE, dimension_multiple=2),
+        Model("bilinear:RESCAL", Recipe("rescal", dimension=64, likeness=1.5, input_dropout=0.4, output_dropout=0.4)),
+        Model("neural:NTN", Recipe("ntn", dimension=64, input_dropout=0.4, output_dropout=0.4, learning_rate=0.015)),
+        Model("neural:ConvE", CONVE, dimension_multiple=IMAGE_ROWS),
+        Model("neural:InteractE", replace(CONVE, model="interacte", channels=2), dimension_multiple=IMAGE_ROWS),
+        Model("neural:RGCN", RGCN),
+        Model("frequency:Frequency", Recipe("frequency", dimension=1, epochs=0, min_steps=0)),
     ]
 }
-MODELS = tuple(RECIPES)
-DIMENSION_MULTIPLES = {"complex": 2, "simple": 2, "rotate": 2, "conve": IMAGE_ROWS, "interacte": IMAGE_ROWS}
 
 TUCKER_PRESETS = {
     "small": TUCKER,
@@ -118,9 +125,9 @@ def recipe_for(
     model: str, preset: Preset = "default", device: str = "cpu", epochs: int | None = None, dimension: int | None = None
 ) -> Recipe:
     """The tuned recipe of a model, with the user's own epochs and dimension where given."""
-    if model not in RECIPES:
+    if model not in MODELS:
         raise InputError(f"There is no model called {model!r}. Choose one of: {', '.join(MODELS)}.")
-    recipe = RECIPES[model]
+    _, recipe, multiple = MODELS[model]
     if model in ("tuck-kgc", "tucker"):
         by_device = "small" if device == "cpu" else "large"
         recipe = replace(TUCKER_PRESETS[by_device if preset == "default" else preset], model=model)
@@ -131,7 +138,7 @@ def recipe_for(
     if epochs is not None:
         recipe = replace(recipe, epochs=epochs, min_steps=0)
     if dimension is not None:
-        if dimension % DIMENSION_MULTIPLES.get(model, 1):
-            raise InputError(f"The dimension of {model} must be a multiple of {DIMENSION_MULTIPLES[model]}.")
+        if dimension % multiple:
+            raise InputError(f"The dimension of {model} must be a multiple of {multiple}.")
         recipe = replace(recipe, dimension=dimension, relation_dimension=min(recipe.relation_dimension, dimension))
     return recipe

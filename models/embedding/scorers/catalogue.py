@@ -1,26 +1,10 @@
 """Every scorer, by the name that users give."""
 
+from pkgutil import resolve_name
+
+from models.embedding.recipes import MODELS
 from models.embedding.scorers.base import Scorer
-from models.embedding.scorers.bilinear import RESCAL, ComplEx, DistMult, SimplE
-from models.embedding.scorers.frequency import Frequency
-from models.embedding.scorers.neural import NTN, RGCN, ConvE, InteractE
-from models.embedding.scorers.translation import RotatE, TransE, TransH, TransR
-from models.embedding.scorers.tucker import TuckER, TuckKGC
 
 SCORERS: dict[str, type[Scorer]] = {
-    "tuck-kgc": TuckKGC,
-    "tucker": TuckER,
-    "transe": TransE,
-    "transh": TransH,
-    "transr": TransR,
-    "distmult": DistMult,
-    "complex": ComplEx,
-    "simple": SimplE,
-    "rotate": RotatE,
-    "rescal": RESCAL,
-    "ntn": NTN,
-    "conve": ConvE,
-    "interacte": InteractE,
-    "r-gcn": RGCN,
-    "frequency": Frequency,
+    name: resolve_name(f"{__package__}.{model.scorer}") for name, model in MODELS.items()
 }

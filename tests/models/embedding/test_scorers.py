@@ -22,10 +22,6 @@ def small(model, epochs=2):
     return replace(recipe_for(model, epochs=epochs, dimension=16), batch_size=64, negatives=16)
 
 
-def test_every_recipe_has_a_scorer():
-    assert tuple(SCORERS) == MODELS
-
-
 @pytest.mark.parametrize("model", LEARNERS)
 def test_it_learns_what_counting_cannot(model, clubs, sampled):
     graph, validation, test = clubs
