@@ -1,5 +1,6 @@
 """The loss of a batch. Its gradient is formed in place of the logits, with no label matrix."""
 
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -49,7 +50,8 @@ class Objective:
     def backward(self, batch: Batch) -> None:
         """Add the batch's gradient to that of the scorer's weights."""
         candidates, columns = self._candidates(batch.answers)
-        with torch.autocast("cuda", torch.bfloat16, enabled=self.mixed, cache_enabled=False):
+        # A captured step must cast the weights afresh, so nothing is cached.
+        with torch.autocast(columns.device.type, torch.bfloat16, cache_enabled=False) if self.mixed else nullcontext():
             vectors = self.scorer.entity_vectors(torch.cat([batch.subjects.flatten(), candidates]))
             subjects, candidate_vectors = torch.split(vectors, [batch.subjects.numel(), len(candidates)])
             subjects = torch.unflatten(subjects, 0, batch.subjects.shape)

@@ -1,6 +1,7 @@
 """The one trainer."""
 
 import math
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -88,7 +89,9 @@ class Training(nn.Module):
             self.stopping = EarlyStopping(graph, self.scorer, validation)
         self.register_buffer("epochs_done", torch.zeros((), dtype=torch.int64, device=device))
         fixed_shapes = self.scorer.capturable and not self.objective.negatives and self.team.size == 1
-        self._run_step = CapturedStep(self._step) if self.device.type == "cuda" and fixed_shapes else self._step
+        # Not a method: that cycle would leave the CUDA graph to the collector, which can break a later capture.
+        step = partial(_step, self.objective, self.team, self.optimiser)
+        self.take_step = CapturedStep(step) if self.device.type == "cuda" and fixed_shapes else step
 
     def run_epoch(self) -> None:
         # Chance depends only on the seed and the epoch, so a resumed training ends as an unbroken one would.
@@ -100,7 +103,7 @@ class Training(nn.Module):
             done = (epoch + (step + 0.5) / self.batches.steps) / self.epochs
             schedule = min(done / WARM_UP, (1 - done) / (1 - WARM_UP)) if self.recipe.decay else 1
             self.optimiser.rate.fill_(self.recipe.learning_rate * schedule)
-            self._run_step(batch)
+            self.take_step(batch)
         if not all(weights.sum().isfinite() for weights in self.scorer.parameters()):
             raise MellitusError(f"Training {self.recipe.model} diverged. Try another seed or model.")
         self.team.follow_leader(statistics for name, statistics in self.scorer.named_buffers() if "running" in name)
@@ -109,7 +112,8 @@ class Training(nn.Module):
             self.stopping.check(self.scorer, epoch + 1, self.epochs)
             self.team.follow_leader([self.stopping.checks_since_best])
 
-    def _step(self, batch: Batch) -> None:
-        self.objective.backward(batch)
-        self.team.sum_gradients(self.scorer)
-        self.optimiser.step()
+
+def _step(objective: Objective, team: Team, optimiser: Adam, batch: Batch) -> None:
+    objective.backward(batch)
+    team.sum_gradients(objective.scorer)
+    optimiser.step()

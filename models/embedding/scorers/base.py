@@ -58,7 +58,7 @@ class Scorer(nn.Module):
 
     def drop(self, values: Tensor, share: float) -> Tensor:
         """Dropout. On a CPU, cutting each random word into four is many times faster than a draw for each value."""
-        if values.is_cuda or not self.training or not share:
+        if not values.is_cpu or not self.training or not share:
             return nn.functional.dropout(values, share, self.training)
         words = torch.empty(values.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None)
         draws = words.view(torch.int16)[: values.numel()].view(values.shape)

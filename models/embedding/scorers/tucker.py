@@ -49,4 +49,5 @@ class TuckKGC(TuckER):
         self.types = nn.Parameter(torch.zeros(len(graph.type_names), recipe.dimension))
 
     def entity_vectors(self, entities: Tensor) -> Tensor:
-        return super().entity_vectors(entities) * (1 + self.type_shares[entities] @ self.types)
+        # In bfloat16, adding the 1 would round small rows away.
+        return super().entity_vectors(entities) * (1 + (self.type_shares[entities] @ self.types).float())
