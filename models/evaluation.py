@@ -43,23 +43,22 @@ def summarise(ranks: NDArray[np.float64]) -> dict[str, Any]:
     }
 
 
-def rank(score: ScoreFunction, graph: Graph, test: Ids, *also_true: Ids, by_subject: bool = False) -> Ranks:
+def rank(score: ScoreFunction, graph: Graph, test: Ids, *also_true: Ids) -> Ranks:
     """Rank `test`, leaving out every other answer that the training `graph`, `test` or `also_true` holds.
 
-    Each distinct query is scored once, in order of relation or else `by_subject`, a few million scores at a time.
+    Each distinct query is scored once, in order of relation, a few million scores at a time.
     """
     asked = Answers(graph, test)
     known = Answers(graph, np.concatenate([graph.triples, test, *also_true]))
     neighbours = graph.neighbours()
     subjects, relations, answers = graph.both_directions(test).T
-    order = asked.subjects.argsort(kind="stable") if by_subject else np.arange(len(asked))
-    queries = order.argsort()[asked.numbers(subjects, relations)]
+    queries = asked.numbers(subjects, relations)
     by_query = queries.argsort()
     ordered_queries = queries[by_query]
     overall, new_pairs = np.full((2, len(queries)), np.nan)
     at_once = max(SCORES_AT_ONCE // max(len(graph.entities), 1), 1)
     for start in track(range(0, len(asked), at_once), "Ranking"):
-        batch = asked.subjects[order[start : start + at_once]], asked.relations[order[start : start + at_once]]
+        batch = asked.subjects[start : start + at_once], asked.relations[start : start + at_once]
         scores = score(*batch)
         if np.isnan(scores.min()):
             raise MellitusError("The model gave a score that is not a number, so it cannot be ranked. Train it again.")

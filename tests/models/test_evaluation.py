@@ -23,11 +23,11 @@ def case(seed):
     return graph, validation, test, random.choice([-np.inf, -1, 0, 1, 2, np.inf], (ENTITIES, 2 * RELATIONS, ENTITIES))
 
 
-@given(st.integers(0, 10_000), st.integers(1, 500), st.booleans())
-def test_ranks_follow_their_definition(seed, at_once, by_subject):
+@given(st.integers(0, 10_000), st.integers(1, 500))
+def test_ranks_follow_their_definition(seed, at_once):
     graph, validation, test, scores = case(seed)
     with patch.object(evaluation, "SCORES_AT_ONCE", at_once):
-        ranks = rank(lambda *query: scores[query], graph, test, validation, by_subject=by_subject)
+        ranks = rank(lambda *query: scores[query], graph, test, validation)
     true = set(map(tuple, graph.both_directions(np.concatenate([graph.triples, validation, test]))))
     joined = {(subject, answer) for subject, _, answer in graph.both_directions(graph.triples)}
 
