@@ -1,4 +1,4 @@
-"""A backup is a zip of the truth, the history of runs and the live snapshot. The graph is derived from those."""
+"""A backup is a zip of the truth, the history of runs, the live snapshot and what users added to the managed graph."""
 
 import json
 import shutil
@@ -8,7 +8,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from cypher.database import Transaction
+from cypher.additions import Additions, has_additions, read_additions, write_additions
+from cypher.database import Database, Transaction
 from cypher.runs import change_status, delete_runs, list_runs, live_run, record_run
 from cypher.schema import FORMAT, check_format
 from pipeline.derive.merged import MergedGraph
@@ -27,9 +28,14 @@ INDEX = "backup.json"
 def backup(workspace: Workspace, path: Path) -> dict[str, Any]:
     with workspace.writing(recover=False) as truth, replacing(path) as draft:
         runs, names, snapshot = list_runs(truth.database), truth.names(), _live_snapshot(workspace, truth)
+        # Another server may hold other people's data, and has backups of its own.
+        additions = read_additions(truth.database) if workspace.address is None else {}
+        if path.exists() and not (names or any(additions.values())):
+            raise InputError(f"The graph is empty, so {path} is not replaced. Check MELLITUS_HOME and NEO4J_URI.")
+        index = {"format": FORMAT, "blobs": names, "runs": runs, "additions": additions}
         draft.touch(mode=0o600)
         with zipfile.ZipFile(draft, "w") as archive:
-            archive.writestr(INDEX, json.dumps({"format": FORMAT, "blobs": names, "runs": runs}, default=str))
+            archive.writestr(INDEX, json.dumps(index, default=str))
             for number, name in enumerate(names):
                 archive.writestr(f"blobs/{number}", truth.blob(name))
             if snapshot:
@@ -63,7 +69,21 @@ def restore(workspace: Workspace, path: Path, force: bool) -> dict[str, Any]:
         truth.commit(also=replace_runs)
         delete_snapshots(workspace.snapshots, keep=kept)
         count = write_graph(MergedGraph(truth))
+        _put_back(truth.database, index["additions"])
         return {"restored": str(path), "sources": list(truth.sources()), "predictions": count}
+
+
+def _put_back(database: Database, additions: Additions) -> None:
+    """Users' nodes have no key to match them by, so beside others they might be doubled."""
+    if not any(additions.values()):
+        return
+    if has_additions(database):
+        log.warning(
+            "This graph has nodes or relationships of your own, which stay as they are. For those in the backup, "
+            "restore it to a new workspace."
+        )
+    else:
+        database.atomically(lambda transaction: write_additions(transaction, additions))
 
 
 def _live_snapshot(workspace: Workspace, truth: Truth) -> Snapshot | None:
