@@ -14,10 +14,8 @@ Outcome = TypeVar("Outcome")
 # One dialect on every server from 5.26 on.
 DIALECT = "CYPHER 5 "
 RETRY_SECONDS = 10
-
-
-class Unreachable(MellitusError):
-    """The server is not answering; it may do so later."""
+# Firewalls and hosted servers drop idle connections without a word, as during a training.
+IDLE_SECONDS_UNTIL_CHECKED = 60
 
 
 class TransactionTooLarge(MellitusError):
@@ -62,6 +60,8 @@ class Database:
         # The write lock sets this, to check at the start of each transaction that it is still held.
         self.before_write: Callable[[Transaction], None] = lambda transaction: None
         try:
+            if address.uri.lower().startswith("http"):
+                raise ValueError  # The driver would take Neo4j Browser's address for that of another protocol.
             self._driver = neo4j.GraphDatabase.driver(
                 address.uri,
                 auth=(address.username, address.password),
@@ -69,6 +69,7 @@ class Database:
                 notifications_min_severity="OFF",
                 max_transaction_retry_time=RETRY_SECONDS,
                 connection_timeout=RETRY_SECONDS,
+                liveness_check_timeout=IDLE_SECONDS_UNTIL_CHECKED,
             )
         except (neo4j.exceptions.ConfigurationError, ValueError):
             raise InputError(
@@ -122,12 +123,27 @@ class Database:
             raise InputError(
                 f"{self.address.uri} refused the login. Check NEO4J_USERNAME and NEO4J_PASSWORD."
             ) from None
-        except (errors.ServiceUnavailable, errors.SessionExpired, errors.DatabaseUnavailable):
-            raise Unreachable(
-                f"Neo4j is not answering at {self.address.uri}. Check that it is up, then run the command again."
+        except (
+            errors.ServiceUnavailable,
+            errors.SessionExpired,
+            errors.DatabaseUnavailable,
+            errors.ConnectionAcquisitionTimeoutError,
+        ):
+            encrypted = "+s" in self.address.uri.partition(":")[0]
+            advice = ", with a certificate that this machine trusts" if encrypted else ""
+            raise MellitusError(
+                f"Neo4j is not answering at {self.address.uri}. Check that it is up on that Bolt port{advice}, "
+                "then run the command again."
             ) from None
+        except errors.ConfigurationError:
+            raise InputError(f"The server at {self.address.uri} must be Neo4j 5.26 or later.") from None
         except errors.Neo4jError as error:
             _check_memory(error)
+            if ".Security." in (error.code or ""):
+                raise MellitusError(
+                    f"{self.address.uri} refused the user {self.address.username}, with {error.code}. Check the "
+                    "user's rights, and that the password is right and has not expired."
+                ) from None
             if error.code == "Neo.ClientError.Database.DatabaseNotFound":
                 raise InputError(f"{self.address.uri} has no such database. Check NEO4J_DATABASE.") from None
             # The server's own words may quote stored values, which may be a patient's.

@@ -19,6 +19,7 @@ from support.progress import log
 
 START_SECONDS = 600  # Recovery after a crash can be long.
 STOP_SECONDS = 60
+SILENT_SECONDS = 60  # A busy server answers late, and wrong passwords in Neo4j Browser lock its user for a while.
 START_ATTEMPTS = 3
 LEAST_FREE_MB = 50
 
@@ -120,6 +121,7 @@ class ManagedServer:
         self.password_file.write_text(secrets.token_hex(20))
 
     def _await_ready(self, process: psutil.Process) -> Database | None:
+        failing_since = None
         while _is_alive(process):
             # Until it says so, whatever answers on the port is not ours, and must not be sent the password.
             if self._has_said("Started."):
@@ -131,9 +133,12 @@ class ManagedServer:
                     database.close()
                     raise MellitusError(f"The managed Neo4j refuses the password in {self.password_file}.") from None
                 except MellitusError:
-                    # After a full disk, say, the process stays up but its database does not.
                     database.close()
-                    _end(process, patience=0)
+                    failing_since = failing_since or time.monotonic()
+                    # After a full disk, say, the process stays up but its database does not.
+                    if time.monotonic() - failing_since > SILENT_SECONDS:
+                        log.warning("Neo4j does not answer, so it is restarted")
+                        _end(process, patience=0)
             elif time.time() > process.create_time() + START_SECONDS:
                 _end(process, patience=0)
             time.sleep(0.1)

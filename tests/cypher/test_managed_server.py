@@ -3,6 +3,7 @@ import socket
 import stat
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -31,6 +32,14 @@ def test_two_starts_at_once_share_one_private_server_beside_another(tmp_path, ad
         assert [ip.removeprefix("::ffff:") for ip in listening] == ["127.0.0.1"]
         assert stat.S_IMODE(server.password_file.stat().st_mode) == 0o600
         assert first.address.password not in " ".join(server.process().cmdline()) + repr(first.address)
+
+        process = server.process()
+        with closing(Database(replace(first.address, password="mistyped"))) as mistaken:
+            for _ in range(3):
+                with pytest.raises(InputError, match="login"):
+                    mistaken.check()
+        server.connect(Launch).close()
+        assert server.process() == process, "a user who is locked for a while is no reason to kill the server"
     finally:
         assert server.stop()
     assert server.process() is None
@@ -47,6 +56,11 @@ def test_a_wrong_login_and_a_dead_server_are_named(address):
         dead = Database(Address(f"bolt://127.0.0.1:{unused.getsockname()[1]}", "neo4j", "x"))
         with closing(dead), pytest.raises(MellitusError, match="not answering"):
             dead.check()
+
+
+def test_the_address_of_neo4j_browser_is_refused():
+    with pytest.raises(InputError, match="bolt://"):
+        Database(Address("http://127.0.0.1:7474", "neo4j", "x"))
 
 
 def test_jars_come_from_a_folder_and_only_with_the_locked_sum(tmp_path, monkeypatch):
