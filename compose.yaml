@@ -10,13 +10,15 @@ x-scheduler: &scheduler
   init: true
   restart: unless-stopped
   stop_grace_period: 30s
+  logging: &rotated
+    driver: local # The default driver never deletes a line.
   depends_on:
     neo4j:
       condition: service_healthy
   environment:
     NEO4J_URI: bolt://neo4j:7687
     NEO4J_USERNAME: neo4j
-    NEO4J_PASSWORD: ${NEO4J_PASSWORD:?Set NEO4J_PASSWORD, to at least 8 characters}
+    NEO4J_PASSWORD: ${NEO4J_PASSWORD:?Set NEO4J_PASSWORD, to at least 8 characters and no slash}
   volumes:
     - workspace:/workspace
     # The folder of mellitus.toml and the files that it names.
@@ -26,8 +28,10 @@ services:
   neo4j:
     image: neo4j:5.26-community
     restart: unless-stopped
+    stop_grace_period: 2m # Docker's 10 s would kill it before its last checkpoint.
+    logging: *rotated
     environment:
-      NEO4J_AUTH: neo4j/${NEO4J_PASSWORD:?Set NEO4J_PASSWORD, to at least 8 characters}
+      NEO4J_AUTH: neo4j/${NEO4J_PASSWORD:?Set NEO4J_PASSWORD, to at least 8 characters and no slash}
       NEO4J_server_memory_heap_max__size: 3g
       NEO4J_server_memory_pagecache_size: 1g
       NEO4J_dbms_usage__report_enabled: "false"

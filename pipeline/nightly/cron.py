@@ -1,9 +1,11 @@
 """Cron expressions with cron's own meaning, clock changes included. APScheduler's reading of them differs."""
 
 from datetime import UTC, datetime
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from cronsim import CronSim, CronSimError
+
+from support.errors import InputError
 
 NICKNAMES = {
     "@hourly": "0 * * * *",
@@ -18,15 +20,24 @@ NICKNAMES = {
 
 class Cron:
     def __init__(self, expression: str, timezone: str | None) -> None:
-        from tzlocal import get_localzone
-
         self.expression = NICKNAMES.get(expression.strip(), expression)
-        self.zone = ZoneInfo(timezone) if timezone else get_localzone()
+        self.zone = ZoneInfo(timezone) if timezone else _local_zone()
 
     def after(self, moment: datetime) -> datetime:
         """In UTC, where times compare rightly even in the hour that repeats."""
         times = (time.astimezone(UTC) for time in CronSim(self.expression, moment.astimezone(self.zone)))
         return next(time for time in times if time > moment)
+
+
+def _local_zone() -> ZoneInfo:
+    from tzlocal import get_localzone
+
+    try:
+        return get_localzone()
+    except ZoneInfoNotFoundError:
+        raise InputError(
+            "This machine's time zone has no standard name. Set `timezone` under [schedule], such as Asia/Shanghai."
+        ) from None
 
 
 def check_cron(expression: str) -> str:

@@ -3,13 +3,11 @@
 from datetime import datetime, timedelta
 from typing import Any
 
-import psutil
-
 from cypher.lock import writers
 from cypher.runs import Run, list_runs, live_run
 from cypher.store import count_nodes, is_stale
 from pipeline.nightly.cron import Cron
-from pipeline.nightly.journal import read_note
+from pipeline.nightly.journal import has_died, read_note
 from pipeline.settings import ScheduleSettings
 from pipeline.truth import Truth
 from pipeline.workspace import Workspace
@@ -40,10 +38,10 @@ def health(workspace: Workspace) -> dict[str, Any]:
 
 
 def _failure(last: dict[str, Any], runs: list[Run], busy: bool) -> list[str]:
-    if last.get("outcome") in ("failed", "held_back"):
+    # A run that was held back is judged by its node, since `publish --force` may have published it since.
+    if last.get("outcome") == "failed":
         return [f"The last run did not publish. {last['reason']}"]
-    died_here = last.get("outcome") == "running" and not psutil.pid_exists(last["process"])
-    if died_here or (runs and runs[0]["status"] == "running" and not busy):
+    if has_died(last) or (runs and runs[0]["status"] == "running" and not busy):
         return ["The last run was killed."]
     if runs and runs[0]["status"] in ("failed", "held_back"):
         return [f"Run {runs[0]['id']} did not publish. {runs[0]['reason']}"]
@@ -52,10 +50,10 @@ def _failure(last: dict[str, Any], runs: list[Run], busy: bool) -> list[str]:
 
 def _lateness(workspace: Workspace, last: dict[str, Any], runs: list[Run]) -> list[str]:
     scheduled = read_note(workspace.home, "schedule")
-    if not scheduled and "schedule" not in workspace.settings.model_fields_set:
-        return []
     settings = workspace.settings.schedule
-    if scheduled and "cron" not in settings.model_fields_set:
+    if "cron" not in settings.model_fields_set:
+        if not scheduled:
+            return []
         settings = ScheduleSettings(**scheduled["settings"])
     moments = [datetime.fromisoformat(text) for text in (last.get("succeeded"), scheduled.get("first_started")) if text]
     moments += [run["finished"] for run in runs if run["status"] == "published"]

@@ -4,13 +4,18 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 from pipeline.failures import describe
 from support.clock import now
 from support.errors import HeldBack
 from support.files import write_json
+
+CLOCK_SLACK = timedelta(seconds=5)
 
 
 def read_note(home: Path, name: str) -> dict[str, Any]:
@@ -21,6 +26,16 @@ def read_note(home: Path, name: str) -> dict[str, Any]:
 
 def write_note(home: Path, name: str, **note: Any) -> None:
     write_json(home / f"{name}.json", note)
+
+
+def has_died(last_run: dict[str, Any]) -> bool:
+    """Whether a run is noted as going on, though its process is gone. After a reboot another may have its number."""
+    if last_run.get("outcome") != "running":
+        return False
+    with suppress(psutil.NoSuchProcess):
+        begun = datetime.fromtimestamp(psutil.Process(last_run["process"]).create_time(), UTC)
+        return begun > datetime.fromisoformat(last_run["started"]) + CLOCK_SLACK
+    return True
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """`mellitus run` on a schedule. Each run is a process of its own, so it gives its memory back."""
 
+import logging
 import signal
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from apscheduler.events import EVENT_JOB_MAX_INSTANCES
 from apscheduler.schedulers.background import BackgroundScheduler
 from apscheduler.triggers.base import BaseTrigger
 from filelock import FileLock, Timeout
@@ -61,6 +63,8 @@ class Scheduler:
             log.info("Making up a run that was missed")
         first = now() if missed or run_now else self.cron.after(now())
         scheduler = BackgroundScheduler(timezone=UTC)
+        logging.getLogger("apscheduler").setLevel(logging.ERROR)  # Its warning of a skipped run is not a JSON line.
+        scheduler.add_listener(lambda _: log.warning("Skipped a run: the last is still going"), EVENT_JOB_MAX_INSTANCES)
         scheduler.add_job(
             self._night, CronTrigger(self.cron), next_run_time=first, misfire_grace_time=None, coalesce=True
         )

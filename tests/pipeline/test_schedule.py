@@ -14,10 +14,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pipeline.nightly.cron import Cron
-from pipeline.nightly.journal import read_note, write_note
+from pipeline.nightly.journal import has_died, read_note, write_note
 from pipeline.nightly.scheduler import Scheduler
 from pipeline.settings import ScheduleSettings
 from support.clock import now
+from support.errors import InputError
 
 YEARLY = "0 0 29 2 *"
 
@@ -119,5 +120,37 @@ def test_run_does_only_what_is_needed_and_status_sees_a_late_one(app):
 
     app.rows("MATCH (run:Run) SET run.finished = run.finished - duration('P2D')")
     write_note(app.workspace.home, "last_run", outcome="done", succeeded=(now() - timedelta(days=2)).isoformat())
+    assert app("status")["healthy"], "nothing is scheduled"
+    Path("mellitus.toml").write_text(text.replace("# cron =", "cron ="), "utf-8")
     late = app.run("status")
     assert (late.status, "overdue" in late.stdout) == (1, True)
+
+    Path("mellitus.toml").write_text(text, "utf-8")
+    write_note(app.workspace.home, "last_run", outcome="held_back", reason="It has been published by force since.")
+    assert app("status")["healthy"]
+
+
+def test_a_run_cut_off_by_a_reboot_has_died_though_its_process_number_is_in_use():
+    note = {"outcome": "running", "process": os.getpid()}
+    assert has_died(note | {"started": (now() - timedelta(days=30)).isoformat()})
+    assert not has_died(note | {"started": now().isoformat()})
+
+
+def test_a_machine_whose_time_zone_has_no_name_is_asked_for_one(monkeypatch):
+    monkeypatch.setenv("TZ", "CST-8")
+    monkeypatch.setattr("tzlocal.unix._cache_tz", None)
+    with pytest.raises(InputError, match="timezone"):
+        Cron("@daily", None)
+
+
+def test_a_run_that_is_due_during_another_is_skipped(tmp_path, caplog):
+    sleeper = [sys.executable, "-c", "import time; time.sleep(120)"]
+    scheduler = Scheduler(tmp_path, ScheduleSettings(cron="* * * * * *"), sleeper)
+    thread = threading.Thread(target=scheduler.serve, args=(True,))
+    thread.start()
+    try:
+        wait_for(lambda: "still going" in caplog.text)
+    finally:
+        scheduler.stopping.set()
+        thread.join()
+    assert {record.name for record in caplog.records} == {"mellitus"}
