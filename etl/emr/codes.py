@@ -4,15 +4,15 @@ import re
 import unicodedata
 
 SYSTEM_NAMES = {
-    "ICD9CM": r"(?:icd0?)?9(?:cm)?|2168401113883(?:6103|62)",
+    "ICD9CM": r"(?:icd0?)?9(?:cm)?|2168401113883(?:6103|62|642)",
     "ICD10CM": r"icd10cm|2168401113883690",
     "ICD10CN": r"icd10(?:cn|china|chinese|zh|.*[国医].*)|chineseicd10|(?:国家?临床?|医保|国标)版?.*",
-    "ICD10": r"(?:icd)?10(?:who|gm|am|ca)?|216840111388363",
+    "ICD10": r"(?:icd)?10(?:who|gm|am|ca|de|nl)?|216840111388363|2161561001123311\d?",
     "SNOMED": r"sct|snomed(?:ct)?|2168401113883696",
     "LOINC": r"loinc(?:org)?|216840111388361",
     "RXNORM": r"rxnorm|rxcui|2168401113883688",
-    "ATC": r"atc",
-    "NDC": r"ndc",
+    "ATC": r"atc|2168401113883673",
+    "NDC": r"ndc|2168401113883669",
 }
 SYSTEM_KINDS = (
     dict.fromkeys(SYSTEM_NAMES, "DIAGNOSED") | {"LOINC": "TESTED"} | dict.fromkeys(("RXNORM", "ATC", "NDC"), "TOOK")
@@ -33,7 +33,9 @@ BARE_ICD9 = r"\d{1,5}"
 
 def system_named(text: str) -> str:
     """The standard system that a name or a FHIR address stands for, or ""."""
-    last = text.casefold().rstrip("/").rpartition("/")[2].removeprefix("urn:oid:")
+    # An address may go on to an edition or a version.
+    address = re.sub(r"(?<=/sct)/\d.*|(?<=icd-9-cm)/diagnosis|\|.*", "", text.casefold().rstrip("/"))
+    last = address.rpartition("/")[2].removeprefix("urn:oid:").removeprefix("mimic-diagnosis-")
     plain = re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", last))
     return next((system for system, names in SYSTEM_NAMES.items() if re.fullmatch(names, plain)), "")
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from etl.emr.extract import ORIGIN_COLUMNS
+from etl.emr.terms import event_titles
 from etl.emr.units import comparable_numbers
 from etl.files.columns import map_distinct
 from models.temporal.records import CONTEXT_COLUMNS, EVENT_COLUMNS, Records
@@ -40,7 +41,7 @@ def _plain_value(value: str) -> str:
 
 
 def arrange(patients: pd.DataFrame, events: pd.DataFrame, context: pd.DataFrame) -> Records:
-    """Sort and number each history, where undated rows come first, and make its numbers comparable."""
+    """Sort and number each history, where undated rows come first, and derive its comparable numbers and titles."""
     when = pd.concat([table[["patient", "time", "visit"]] for table in (events, context)], ignore_index=True)
     person = pd.factorize(when.patient, sort=True)[0]
     dated, numbered = when.time.notna().to_numpy(), when.visit.notna().to_numpy()
@@ -60,4 +61,5 @@ def arrange(patients: pd.DataFrame, events: pd.DataFrame, context: pd.DataFrame)
     events = events.take(rows[is_event]).assign(order=order[is_event]).reset_index(drop=True)
     context = context.take(rows[~is_event] - len(events)).assign(order=order[~is_event]).reset_index(drop=True)
     events["number"] = comparable_numbers(events)
+    events["title"] = event_titles(events)
     return Records(patients, events[list(EVENT_COLUMNS | ORIGIN_COLUMNS)], context[list(CONTEXT_COLUMNS)])

@@ -1,4 +1,4 @@
-"""The little that is kept of a person: sex, and birth year or age band."""
+"""The little that is kept of a person: sex, birth year or age band, and whether they have died."""
 
 import re
 import unicodedata
@@ -18,6 +18,8 @@ SEXES = {
 }
 # Ids shared by two hospitals disagree on sex half the time. Clerical slips are rarer than this (3 in 16,773 in UCI).
 SLIPS_OF_SEX = 0.001
+DEAD = ("yes", "y", "true", "1", "dead", "died", "deceased", "expired", "是", "死亡", "已故", "已死亡")
+YEARS_OF_DEATH = range(1901, 2900)  # a database may give the living 1900-01-01 or 2999-12-31
 ROUNDED = r"\d[.,]\d+[Ee]\+\d+"
 OLDEST_BAND = 90  # the few who are older could be recognised by their age
 
@@ -57,6 +59,16 @@ def _birth_year(text: str) -> int | None:
     return None
 
 
+def read_deaths(cells: pd.Series) -> pd.Series:
+    """Whether each cell is a date of death, or says that the patient has died."""
+    return map_distinct(cells, _has_died, "bool")
+
+
+def _has_died(text: str) -> bool:
+    text = text.casefold().removesuffix(".0")
+    return text in DEAD or any((died := parse_date(text, order)) and died.year in YEARS_OF_DEATH for order in ORDERS)
+
+
 def age_band(text: str) -> str:
     """An age as its decade, "[50-60)". A band stays as it is."""
     text = unicodedata.normalize("NFKC", text).lower()
@@ -85,4 +97,5 @@ def one_row_each(tables: list[pd.DataFrame]) -> pd.DataFrame:
         patients = patients.merge(given.drop_duplicates("patient"), on="patient", how="left")
     youngest = map_distinct(rows.age_band, lambda band: int([*re.findall(r"\d+", band), -1][0]), "int64")
     bands = rows.assign(youngest=youngest).sort_values(["youngest", "age_band"]).drop_duplicates("patient", keep="last")
-    return patients.merge(bands[["patient", "age_band"]], on="patient").fillna({"sex": ""})
+    patients = patients.merge(bands[["patient", "age_band"]], on="patient").fillna({"sex": ""})
+    return patients.assign(deceased=patients.patient.isin(rows.patient[rows.deceased]))

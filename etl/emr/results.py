@@ -5,7 +5,7 @@ import unicodedata
 from functools import cache
 from importlib.resources import files
 
-from etl.alignment.glossary import entry_for
+from etl.alignment.glossary import entries_of, entry_for
 
 CONTACT = (
     r"[\w.+-]{1,64}@[\w-]+\.[\w.]+|\+\d[\d ()-]{8,}\d|(?<![\d.])(?:\(\d{2,4}\) ?|\d{3}[ .-])\d{2,4}[ .-]\d{4}(?!\d)"
@@ -26,6 +26,12 @@ PEOPLE = re.compile(
     r"|at|call\w*|spoke|told|ask\w*|contact|notified|informed|discussed|lives?|street|road|lane|avenue|close)\b|@|'s\b"
     r"|患者|病人|家属|医[生师]|护士|主任|先生|女士|[通告]知|联系|[姓名住省市区县镇村路街号室]"
 )
+# Names that are made of nothing but result words, such as 黄红 and 高强.
+NAME_OF_RESULT_WORDS = re.compile(r"(?<![一-鿿])[黄白高余于段万米周][红青阳强微紫天一洪少沉]{1,2}(?![一-鿿])")
+# Endings that medical words have and names do not.
+MEDICAL_WORD = re.compile(
+    r"\w{3,}(?:itis|[ao]sis|pathy|a?emia|uria|penia|plasia|trophy|megaly|ectomy|cyt(?:es?|ic)|cocc(?:us|i)|bacter)"
+)
 HAN = "一-鿿"
 LONGEST_VALUE, MOST_WORDS, MOST_CHARACTERS = 80, 5, 20
 
@@ -33,15 +39,15 @@ LONGEST_VALUE, MOST_WORDS, MOST_CHARACTERS = 80, 5, 20
 def is_known_result(text: str) -> bool:
     """Whether the text is made of numbers and of words that results are known to have."""
     text = unicodedata.normalize("NFKC", text).lower()
-    if len(text) > LONGEST_VALUE or NOT_A_RESULT.search(text):
+    if len(text) > LONGEST_VALUE or NOT_A_RESULT.search(text) or NAME_OF_RESULT_WORDS.search(text):
         return False
     return bool(SNOMED_ANSWER.fullmatch(text)) or all(map(_is_known, re.findall(r"[^\W\d_]+", text)))
 
 
 def is_finding(text: str) -> bool:
-    """Whether the text is a short phrase, such as "microaneurysms" or 舌红少苔, with no sign of a name or address."""
+    """Whether the text is a short clinical phrase, such as "microaneurysms" or 舌红少苔, that can hold no name."""
     text = unicodedata.normalize("NFKC", text)
-    if len(text) > LONGEST_VALUE or NOT_A_RESULT.search(text.lower()):
+    if len(text) > LONGEST_VALUE or NOT_A_RESULT.search(text.lower()) or NAME_OF_RESULT_WORDS.search(text):
         return False
     if entry_for(text, "condition"):
         return True
@@ -51,20 +57,20 @@ def is_finding(text: str) -> bool:
     # 黄 is a colour in 苔黄腻, and a surname before a character that results do not have.
     unknown = _words()[1].sub(lambda known: f"{' ' * (len(known[0]) - 1)}{known[0][-1]}\0", text)
     surnamed = re.search(f"[{SURNAMES}](?:[{HAN}]|\0[{HAN}](?!\0))", unknown)
+    characters = re.findall(f"[{HAN}]", text)
     return (
-        not _has_proper_name(words)
+        len(words) <= MOST_WORDS
+        and len(characters) <= MOST_CHARACTERS
         and not surnamed
-        and len(words) <= MOST_WORDS
-        and len(re.findall(f"[{HAN}]", text)) <= MOST_CHARACTERS
+        and not _may_hold_a_name(words)
+        and _clinical_words().issuperset(characters)
     )
 
 
-def _has_proper_name(words: list[str]) -> bool:
-    """An unknown word with a capital is taken for one, unless it only opens the phrase or is a lone abbreviation."""
-    capitals = [word for word in words if not word.islower() and not _is_known(word.lower())]
-    opening = capitals == words[:1] and all(map(str.islower, words[1:]))
-    short = capitals == [word for word in words if word.isupper()] and len(capitals) == 1 and len(capitals[0]) < 4
-    return bool(capitals) and not opening and not short
+def _may_hold_a_name(words: list[str]) -> bool:
+    """Any word that is not clinical may be one, unless its writer capitalised other words and not this."""
+    suspects = [word for word in words if not word.islower()] or words
+    return not all(word.lower() in _clinical_words() or MEDICAL_WORD.fullmatch(word.lower()) for word in suspects)
 
 
 def _is_known(word: str) -> bool:
@@ -75,5 +81,17 @@ def _is_known(word: str) -> bool:
 @cache
 def _words() -> tuple[frozenset[str], re.Pattern[str]]:
     """The known words, and a pattern for the Chinese ones, which no spaces set apart."""
-    words = files("etl.emr").joinpath("result_words.txt").read_text("utf-8").partition("\n")[2].split()
+    words = _listed("result_words.txt").split()
     return frozenset(words), re.compile("|".join(sorted((w for w in words if w >= "一"), key=len, reverse=True)))
+
+
+@cache
+def _clinical_words() -> frozenset[str]:
+    """Words and Chinese characters. The glossary gives characters only, as diseases are named after people."""
+    names = [name for family in ("condition", "test") for entry in entries_of(family) for name in entry.names]
+    listed = _listed("result_words.txt") + _listed("finding_words.txt")
+    return frozenset([*listed.split(), *re.findall(f"[{HAN}]", listed + "".join(names))])
+
+
+def _listed(name: str) -> str:
+    return files("etl.emr").joinpath(name).read_text("utf-8").partition("\n")[2]

@@ -91,7 +91,6 @@ def _describe(first: pd.DataFrame, last: pd.DataFrame) -> pd.Series:
         (table["value"] + " " + table["unit"].where(table["value"] != "", "")).str.strip() for table in (first, last)
     )
     values = (before + " → " + after).where((before != after) & (before != "") & (after != ""), after)
-    names = last["name"].where(last["name"] != "", last["term"])
     when = last["time"].dt.strftime("%Y-%m-%d").astype("str").fillna("visit " + last["order"].astype("str"))
-    texts: pd.Series = last["kind"].str.capitalize() + " " + (names + " " + values).str.strip() + " (" + when + ")"
-    return texts
+    texts: pd.Series = last["kind"].str.capitalize() + " " + (last["title"] + " " + values).str.strip()
+    return texts + " (" + when + ")"

@@ -1,4 +1,4 @@
-"""Each patient's risk of each complication that the patient does not yet have."""
+"""Each living patient's risk of each complication that the patient does not yet have."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -71,11 +71,8 @@ def predict_risks(
                 reason = _against_chance(figures)
                 outcomes[name] = figures | {"published": not reason, "reason": reason}
             published = [place for place, name in enumerate(targets.names) if outcomes[name]["published"]]
-            for table in _risks(snapshot, inputs, targets, records.events, published, horizon):
+            for table in _risks(snapshot, inputs, targets, records, published, horizon):
                 writer.write_table(table)
-    for name, outcome in outcomes.items():
-        if outcome["reason"]:
-            log.info("The risk of %s is not published: %s.", name, outcome["reason"])
     return metrics | {"outcomes": outcomes}
 
 
@@ -120,14 +117,15 @@ def _train(inputs: Inputs, targets: Targets, settings: RiskSettings, tonight: np
 
 
 def _risks(
-    snapshot: Snapshot, inputs: Inputs, targets: Targets, events: pd.DataFrame, published: list[int], horizon: str
+    snapshot: Snapshot, inputs: Inputs, targets: Targets, records: Records, published: list[int], horizon: str
 ) -> Iterator[pa.Table]:
     if not published:
         return
     timelines = inputs.timelines
     log.info("Scoring %d patients", len(timelines.patients))
     scores = snapshot.ensemble.scores(inputs, timelines.lasts)
-    for outcome, evidence in zip(published, explain(snapshot.ensemble, inputs, events, published), strict=True):
+    living = ~records.patients.set_index("patient")["deceased"].loc[timelines.patients].to_numpy(bool)
+    for outcome, evidence in zip(published, explain(snapshot.ensemble, inputs, records.events, published), strict=True):
         name, horizons = (pa.repeat(text, len(scores)) for text in (targets.names[outcome], horizon))
         table = pa.table([pa.array(timelines.patients), name, scores[:, outcome], horizons, evidence], SCHEMA.names)
-        yield table.cast(SCHEMA).filter(~targets.present[timelines.lasts, outcome])
+        yield table.cast(SCHEMA).filter(living & ~targets.present[timelines.lasts, outcome])

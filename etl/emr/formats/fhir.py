@@ -11,15 +11,27 @@ import pandas as pd
 
 from etl.emr.dates import parse_date, read_instants, utc_offset
 from etl.emr.extract import VERSION_COLUMNS, Extract
-from etl.emr.formats.fhir_events import EVENT_KINDS, Resource, Result, dates, is_void, medication, results, stage
+from etl.emr.formats.fhir_events import (
+    EVENT_KINDS,
+    Concept,
+    Resource,
+    Result,
+    dates,
+    is_void,
+    medication,
+    results,
+    stage,
+)
 from etl.emr.people import read_sexes
 from etl.files.columns import map_distinct
 from etl.files.paths import File
-from etl.files.text import JSON_LINES_SUFFIXES, JSON_SUFFIXES, read_json, read_json_lines
+from etl.files.text import JSON_LINES_SUFFIXES, JSON_SUFFIXES, read_json_lines, read_json_values
 from support.errors import InputError
 from support.progress import log, track
 
+VERSION_DIGITS = 6
 BY_IDENTIFIER = "Patient?identifier="
+SHARED = ("subject", "encounter", "effectiveDateTime", "effectivePeriod", "issued", "meta")
 EVENT_FIELDS = ["patient", "kind", "time", "record", "version", "system", "code", "name", "value", "unit"]
 
 
@@ -38,27 +50,34 @@ class _Event:
 
 @dataclass
 class _Export:
-    patients: list[tuple[str, str, int | None]] = field(default_factory=list)
+    patients: list[tuple[str, str, int | None, bool]] = field(default_factory=list)
     identities: list[tuple[str, str]] = field(default_factory=list)
     identified: dict[str, str] = field(default_factory=dict)
     events: dict[object, _Event] = field(default_factory=dict)
     starts: dict[str, str] = field(default_factory=dict)
-    medications: dict[str, tuple[str, str, str]] = field(default_factory=dict)
+    replaced: dict[str, str] = field(default_factory=dict)
+    medications: dict[str, Resource] = field(default_factory=dict)
+    ingredients: dict[str, Resource] = field(default_factory=dict)  # by address
     about_others: int = 0
 
     def add(self, entries: list[tuple[str, Resource]]) -> None:
         """Keep what one document says. Its own resources come first, since each bundle may use the same addresses."""
         ids = {url: resource.get("id") or _id(url, {}) for url, resource in entries if url}
+        kinds = {url: resource["resourceType"] for url, resource in entries if url}
         for url, resource in entries:
             kind, own = _texts(resource["resourceType"], resource.get("id") or ids.get(url, ""))
             if kind == "Patient" and own:
-                self._add_patient(resource, own)
+                self._add_patient(resource, own, ids)
             elif kind == "Encounter" and own:
                 self.starts[own] = _checked(resource.get("period", {}).get("start", ""))
-            elif kind == "Medication" and own:
-                self.medications[own] = _texts(*medication(resource))
+            elif kind in ("Medication", "Substance") and own:
+                drug = {name: resource[name] for name in ("code", "ingredient") if name in resource}
+                self._named(drug)  # so that a fault in it is reported with its file
+                self.ingredients |= dict.fromkeys(filter(None, (url, f"{kind}/{own}")), drug)
+                if kind == "Medication":
+                    self.medications[own] = drug
         for _, resource in entries:
-            if resource["resourceType"] in EVENT_KINDS and _is_about_a_patient(resource):
+            if resource["resourceType"] in EVENT_KINDS and _is_about_a_patient(resource, kinds):
                 event = self.follow(_event(resource, ids))
                 key = (event.record, event.patient) if event.record else object()
                 if event.version >= self.events.get(key, event).version:
@@ -71,14 +90,30 @@ class _Export:
         if event.encounter in self.starts:
             event.time = max(event.time, self.starts[event.encounter], key=lambda text: _time(text) or datetime.min)
             event.encounter = ""
-        if any(self.medications.get(event.medication, ())):
-            event.results = [(*self.medications[event.medication], *result[3:]) for result in event.results]
+        if event.medication and any(drug := self._named(self.medications.get(event.medication, {}))):
+            event.results = [(*drug, *result[3:]) for result in event.results]
             event.medication = ""
         return event
 
-    def _add_patient(self, patient: Resource, own: str) -> None:
+    def survivor(self, patient: str) -> str:
+        """The record that a duplicate was merged into."""
+        seen = set()
+        while patient in self.replaced and patient not in seen:
+            seen.add(patient)
+            patient = self.replaced[patient]
+        return patient
+
+    def _named(self, drug: Resource) -> Concept:
+        named: Concept = _texts(*medication(drug, lambda address: self.ingredients.get(address, {})))
+        return named
+
+    def _add_patient(self, patient: Resource, own: str, ids: dict[str, str]) -> None:
         born = _time(patient.get("birthDate", ""))
-        self.patients.append((own, _texts(patient.get("gender", ""))[0], born.year if born else None))
+        died = patient.get("deceasedBoolean") is True or bool(patient.get("deceasedDateTime"))
+        self.patients.append((own, _texts(patient.get("gender", ""))[0], born.year if born else None, died))
+        for link in patient.get("link", []):
+            if link.get("type") == "replaced-by" and "reference" in link["other"]:
+                self.replaced[own] = _id(link["other"]["reference"], ids)
         self.identities += [_texts(own, text) for text in _identities(patient) if text]
         for number in patient.get("identifier", []):
             if "value" in number:
@@ -91,24 +126,32 @@ class _Export:
 def read_fhir(files: list[File]) -> Extract:
     export = _Export()
     for file in track([file for file in files if file.suffix in JSON_SUFFIXES], "FHIR files"):
-        lines = file.suffix in JSON_LINES_SUFFIXES
-        # Numbers stay text, since 7.20 says more than 7.2.
-        documents = read_json_lines(file, numbers_as_text=True) if lines else [(1, read_json(file, True))]
-        for line, document in documents:
+        for place, document in _documents(file):
             try:
                 export.add(list(_entries(document)))
             except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
-                place = f"{file.label} line {line}" if lines else file.label
                 raise InputError(f"{place}: a resource or a date is not as FHIR R4 lays it out.") from None
     return _extract(export)
 
 
+def _documents(file: File) -> Iterator[tuple[str, Any]]:
+    """Each JSON value, and what messages call it. Numbers stay text, since 7.20 says more than 7.2."""
+    if file.suffix in JSON_LINES_SUFFIXES:
+        return ((f"{file.label} line {line}", value) for line, value in read_json_lines(file, numbers_as_text=True))
+    if not (values := read_json_values(file)):
+        raise InputError(f"{file.label} is empty. Export it again, or remove it.")
+    return ((f"{file.label} item {item}" if len(values) > 1 else file.label, value) for item, value in values.items())
+
+
 def _extract(export: _Export) -> Extract:
     followed = [export.follow(event) for event in export.events.values()]
+    for event in followed:
+        event.patient = export.survivor(event.patient)
     events = [event for event in followed if event.results]
-    if count := sum(bool(event.medication) and not any(event.results[0][:3]) for event in events):
-        raise InputError(f"{count:,} of the drugs refer to a Medication that is not in the files, or names no drug.")
-    if count := sum(event.patient.startswith((BY_IDENTIFIER, "#")) for event in events):
+    unnamed = [event.medication for event in events if not any(event.results[0][:3])]
+    if count := sum(drug not in export.medications for drug in unnamed if drug and not drug.startswith("#")):
+        raise InputError(f"{count:,} of the drugs refer to a Medication that is not in the files. Export those too.")
+    if count := sum("?" in event.patient or event.patient.startswith("#") for event in events):
         raise InputError(
             f"{count:,} of the events refer to a Patient by something other than its id. Export those too."
         )
@@ -120,12 +163,14 @@ def _extract(export: _Export) -> Extract:
     table = pd.DataFrame(rows, columns=EVENT_FIELDS).astype({"time": "str"})
     times = map_distinct(table.time, _time, "datetime64[us]")
     withdrawn = [(e.patient, e.record, e.version) for e in followed if e.record and not e.results]
-    patients = pd.DataFrame(export.patients, columns=["patient", "sex", "birth_year"])
+    people = [person for person in export.patients if export.survivor(person[0]) == person[0]]
+    patients = pd.DataFrame(people, columns=["patient", "sex", "birth_year", "deceased"])
+    identities = [(export.survivor(patient), text) for patient, text in export.identities]
     return Extract(
         events=[table.assign(time=times, instant=read_instants(table.time, times))],
         withdrawn=[pd.DataFrame(withdrawn, columns=list(VERSION_COLUMNS))],
         patients=[patients.assign(sex=read_sexes(patients.sex))],
-        identities=[pd.DataFrame(export.identities, columns=["patient", "text"])],
+        identities=[pd.DataFrame(identities, columns=["patient", "text"])],
     )
 
 
@@ -138,23 +183,32 @@ def _entries(document: Any, url: str = "") -> Iterator[tuple[str, Resource]]:
             yield from _entries(entry.get("resource"), entry.get("fullUrl", ""))
     elif isinstance(document, dict) and "resourceType" in document:
         yield url, document
-        if document["resourceType"] == "DiagnosticReport" and not is_void(document):
-            # Results that a report contains have ids of its own, and may leave their patient and date to it.
-            shared = {name: document[name] for name in ("subject", "effectiveDateTime", "meta") if name in document}
-            for inner in document.get("contained", []):
+        if document["resourceType"] in ("DiagnosticReport", "Observation") and "contained" in document:
+            # Results that a report or panel contains have ids of its own, and may leave their patient and date to it.
+            shared = {name: document[name] for name in SHARED if name in document}
+            void = {"status": "cancelled"} if is_void(document) else {}
+            for inner in document["contained"]:
                 if inner["resourceType"] == "Observation":
                     own = f"{document['id']}#{inner.get('id')}" if "id" in document else ""
-                    yield "", shared | inner | {"id": own}
+                    dated = any(name.startswith("effective") for name in inner)
+                    left = {
+                        name: value for name, value in shared.items() if not (dated and name.startswith("effective"))
+                    }
+                    yield "", left | inner | void | {"id": own}
 
 
-def _is_about_a_patient(resource: Resource) -> bool:
-    """An observation's focus may be a fetus or a relative."""
-    others = {kind for focus in resource.get("focus", []) for kind in _types(focus)} & {"Patient", "RelatedPerson"}
-    return "subject" in resource and not others and not _types(resource["subject"]) & {"Group", "Device", "Location"}
+def _is_about_a_patient(resource: Resource, kinds: dict[str, str]) -> bool:
+    """An observation's focus may be a fetus or a relative. `kinds` are the resource types by address."""
+    subject = resource.get("subject")
+    if subject is None or _types(subject, kinds) & {"Group", "Device", "Location"}:
+        return False
+    others = (focus for focus in resource.get("focus", []) if focus.get("reference") != subject.get("reference", ""))
+    return not any(_types(focus, kinds) & {"Patient", "RelatedPerson"} for focus in others)
 
 
-def _types(reference: Resource) -> set[str]:
-    return {reference.get("type", ""), *reference.get("reference", "").partition("/_history")[0].split("/")[-2:-1]}
+def _types(reference: Resource, kinds: dict[str, str]) -> set[str]:
+    address = reference.get("reference", "").partition("/_history")[0]
+    return {reference.get("type", ""), kinds.get(address, ""), *address.split("/")[-2:-1]}
 
 
 def _event(resource: Resource, ids: dict[str, str]) -> _Event:
@@ -174,16 +228,19 @@ def _event(resource: Resource, ids: dict[str, str]) -> _Event:
 
 
 def _version(resource: Resource) -> int:
-    """By when it was last updated, and then by how far its status has come."""
-    text = resource.get("meta", {}).get("lastUpdated", "")
+    """By when it was last updated, then by its version's number, and then by how far its status has come."""
+    meta = resource.get("meta", {})
+    text, count = meta.get("lastUpdated", ""), meta.get("versionId", "")
     updated = (_time(text) or datetime.min) - datetime.min - utc_offset(text)
-    return updated // timedelta(seconds=1) * 10 + stage(resource)
+    number = int(count) if count.isdecimal() and len(count) <= VERSION_DIGITS else 0
+    return (updated // timedelta(seconds=1) * 10**VERSION_DIGITS + number) * 10 + stage(resource)
 
 
 def _id(reference: str, ids: dict[str, str]) -> str:
     """The id in Patient/7, https://host/Patient/7/_history/2 or urn:uuid:7. A search is left whole."""
-    if reference.startswith(BY_IDENTIFIER):
-        return unquote(reference)
+    if "?" in reference:
+        address, _, search = reference.partition("?")
+        return f"{address.rpartition('/')[2]}?{unquote(search)}"
     return ids.get(reference) or reference.partition("/_history")[0].rpartition("/")[2].rpartition(":")[2]
 
 

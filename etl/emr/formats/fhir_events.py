@@ -1,12 +1,13 @@
 """What one FHIR R4 resource says of an event: whether it happened, when, and with what result."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
 from etl.emr.codes import SYSTEM_NAMES, system_named
 
 Resource = dict[str, Any]
+Concept = tuple[str, str, str]  # system, code, name
 Result = tuple[str, str, str, str, str]  # system, code, name, value, unit
 
 EVENT_KINDS = {
@@ -27,6 +28,10 @@ DATE_FIELDS = ("effectiveDateTime", "effectiveInstant", "authoredOn", "whenHande
 LATER_FIELDS = ("issued", "dateAsserted", "whenPrepared", "onsetDateTime")
 # What is not a result to store, though the test was done.
 OTHER_VALUES = {"valueDateTime", "valueTime", "valuePeriod", "valueSampledData"}
+# Of several codings, the first of these is taken. A record with both ICDs was coded in the newer.
+RANKS = ["LOINC", "RXNORM", "ICD10CM", "ICD10CN", "ICD10", *SYSTEM_NAMES, ""]
+# Codes that only say that there is no code.
+NO_CODE = ("data-absent-reason", "NullFlavor", "2.16.840.1.113883.5.1008")
 _system = cache(system_named)
 
 
@@ -62,50 +67,67 @@ def dates(resource: Resource) -> tuple[str, bool]:
         return recorded, False
     timing = resource.get("effectiveTiming", {})
     bounds = timing.get("repeat", {}).get("boundsPeriod", {})
-    period = resource.get("effectivePeriod") or resource.get("onsetPeriod") or bounds
+    valid = resource.get("dispenseRequest", {}).get("validityPeriod")
+    period = resource.get("effectivePeriod") or resource.get("onsetPeriod") or valid or bounds
     spans = (*timing.get("event", []), period.get("start"), period.get("end"))
     given = (*map(resource.get, DATE_FIELDS), *spans, *map(resource.get, LATER_FIELDS))
     date = next(filter(None, given), "")
     return date, not date or resource["resourceType"] == "Condition"
 
 
-def concept(codeable: Resource, kind: str) -> tuple[str, str, str]:
-    """System, code and name. A standard code comes before a local one, and its display before free text."""
-    codings = [coding for coding in codeable.get("coding", []) if coding.get("code")] or codeable.get("coding") or [{}]
-    ranks = ["LOINC", *SYSTEM_NAMES, ""] if kind == "TESTED" else ["RXNORM", *SYSTEM_NAMES, ""]
-    best = min(codings, key=lambda coding: ranks.index(_system(coding.get("system", ""))))
-    names = (best.get("display"), codeable.get("text"), *(coding.get("display") for coding in codings))
-    return best.get("system", ""), best.get("code", ""), next(filter(None, names), "")
+def concept(codeable: Resource) -> Concept:
+    return _concepts(codeable)[0]
+
+
+def _concepts(codeable: Resource) -> list[Concept]:
+    """Each code in the best system. A standard code comes before a local one, and its display before free text."""
+    given = [coding for coding in codeable.get("coding", []) if not coding.get("system", "").endswith(NO_CODE)]
+    codings = [coding for coding in given if coding.get("code")] or given or [{}]
+    system = min((coding.get("system", "") for coding in codings), key=lambda address: RANKS.index(_system(address)))
+    name = next(filter(None, (codeable.get("text"), *(coding.get("display") for coding in codings))), "")
+    best = {coding.get("code", ""): coding for coding in codings if coding.get("system", "") == system}
+    return [(system, code, coding.get("display") or name) for code, coding in best.items()]
 
 
 def results(resource: Resource) -> Iterator[Result]:
     """A panel such as blood pressure gives one for each component."""
     kind = EVENT_KINDS[resource["resourceType"]]
     if kind == "DIAGNOSED":
-        yield *concept(resource.get("code", {}), kind), "", ""
+        found = _concepts(resource.get("code", {}))
+        # One condition may take several ICD codes, as diabetes with its kidney disease does.
+        for diagnosis in found if _system(found[0][0]).startswith("ICD") else found[:1]:
+            yield *diagnosis, "", ""
     elif kind == "TOOK":
         yield *_drug(resource), *_dose(resource)
     else:
         for part in (resource, *resource.get("component", [])):
             if value := _value(part):
-                yield *concept(part["code"], kind), *value
+                yield *concept(part["code"]), *value
 
 
-def medication(resource: Resource) -> tuple[str, str, str]:
-    """A Medication by its code, or else by its active ingredients."""
-    active = [part for part in resource.get("ingredient", []) if part.get("isActive", True)]
-    ingredients = [concept(part["itemCodeableConcept"], "TOOK") for part in active if "itemCodeableConcept" in part]
-    if any(coded := concept(resource.get("code", {}), "TOOK")) or not ingredients:
+def medication(resource: Resource, referred: Callable[[str], Resource]) -> Concept:
+    """A Medication by its code, or else by its active ingredients, which may be other resources."""
+    if any(coded := concept(resource.get("code", {}))):
         return coded
+    ingredients = []
+    for part in resource.get("ingredient", []):
+        if part.get("isActive", True):
+            item = part.get("itemReference", {})
+            code = part.get("itemCodeableConcept") or referred(item.get("reference", "")).get("code")
+            ingredients.append(concept(code or {"text": item.get("display")}))
+    if not all(map(any, ingredients)):
+        return coded  # a mixture must not pass for the part of it that is named
     return ingredients[0] if len(ingredients) == 1 else ("", "", " + ".join(name for _, _, name in ingredients))
 
 
-def _drug(resource: Resource) -> tuple[str, str, str]:
+def _drug(resource: Resource) -> Concept:
     if "medicationCodeableConcept" in resource:
-        return concept(resource["medicationCodeableConcept"], "TOOK")
+        return concept(resource["medicationCodeableConcept"])
+    if "medication" in resource:
+        raise LookupError  # as R5 names it
     reference = resource.get("medicationReference", {})
     contained = {f"#{inner.get('id')}": inner for inner in resource.get("contained", [])}
-    drug = medication(contained.get(reference.get("reference", ""), {}))
+    drug = medication(contained.get(reference.get("reference", ""), {}), lambda inner: contained.get(inner, {}))
     return drug if any(drug) else ("", "", reference.get("display", ""))
 
 
@@ -139,7 +161,7 @@ def _value(part: Resource) -> tuple[str, str] | None:
     # A panel's interpretation sums up its components.
     answer = part.get("valueCodeableConcept") or ("component" not in part and (part.get("interpretation") or [{}])[0])
     if answer:
-        _, code, name = concept(answer, "TESTED")
+        _, code, name = concept(answer)
         return name or code, ""
     return ("", "") if OTHER_VALUES & part.keys() else None
 

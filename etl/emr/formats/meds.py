@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from etl.emr.extract import Extract
-from etl.emr.formats.meds_codes import Item, read_code
+from etl.emr.formats.meds_codes import BIRTH, DEATH, Item, read_code
 from etl.emr.frames import first_filled, map_distinct_rows
 from etl.emr.people import read_sexes
 from etl.files.limits import check_expansion, check_size
@@ -58,11 +58,12 @@ def _read_parquet(file: File) -> pd.DataFrame:
 
 def _read_rows(rows: pd.DataFrame, described: Described, extract: Extract) -> None:
     rows = rows.assign(patient=rows.subject_id, time=rows.time.dt.tz_localize(None).dt.floor("us"))
-    births = rows[rows.code.str.startswith("MEDS_BIRTH")]
-    sexes = rows[rows.code.str.match(r"(?i)(?:gender|sex)(?:/|$)")]
+    births = rows[rows.code.str.startswith(BIRTH)]
+    sexes = rows[rows.code.str.match(r"(?i)(?:mimic_iv_)?(?:gender|sex)(?:/|$)")]
     words = first_filled(sexes, "text_value", "code").str.replace(r".*/", "", regex=True)
     extract.patients.append(births[["patient"]].assign(birth_year=births.time.dt.year))
     extract.patients.append(sexes[["patient"]].assign(sex=read_sexes(words)))
+    extract.patients.append(rows.loc[rows.code.str.startswith(DEATH), ["patient"]].assign(deceased=True))
     rows = rows.assign(number=first_filled(rows, "numeric_value").replace("nan", ""))
     value = first_filled(rows, "number", "text_value")
     items = map_distinct_rows(

@@ -6,11 +6,13 @@ from typing import NamedTuple
 from etl.emr.codes import SYSTEM_KINDS, system_named
 
 PREFIX_KINDS = {
-    **dict.fromkeys(("LAB", "LABS", "VITAL", "VITALS", "MEASUREMENT"), "TESTED"),
-    **dict.fromkeys(("MEDICATION", "DRUG", "INFUSION_START"), "TOOK"),
+    **dict.fromkeys(("LAB", "LABS", "VITAL", "VITALS", "MEASUREMENT", "ICU_CHART"), "TESTED"),
+    **dict.fromkeys(("MEDICATION", "DRUG", "INFUSION", "INFUSION_START", "RXNORM EXTENSION"), "TOOK"),
     **dict.fromkeys(("DIAGNOSIS", "CONDITION"), "DIAGNOSED"),
 }
-NOT_GIVEN = re.compile(r"(?i)\b(?:not|stop(?:ped)?|hold|held|cancel\w*|removed|delayed|refused)\b")
+NOT_GIVEN = re.compile(r"(?i)\b(?:not|stop(?:ped)?|hold|held|cancel\w*|removed|delayed|refused|end)\b")
+# Before version 0.3, MEDS marked these with SNOMED codes.
+BIRTH, DEATH = ("MEDS_BIRTH", "SNOMED/184099003", "SNOMED/3950001"), ("MEDS_DEATH", "SNOMED/419620001")
 NOT_A_CONDITION = re.compile(r"\((?:procedure|regime/therapy|environment|physical object)\)$")
 
 
@@ -25,6 +27,10 @@ class Item(NamedTuple):
 
 def read_code(code: str, valued: bool, description: str, parent: str) -> Item:
     """Read LOINC/4548-4, LAB//50931//mg/dL, DIAGNOSIS//ICD//9//25000, MEDICATION//START//Insulin or Weight (Lbs)."""
+    if code.startswith((*BIRTH, *DEATH, "LAB//SPECIMEN_COLLECTED")):
+        return Item()
+    code = re.sub(r"^LAB//RESULT//", "LAB//", code)
+    code = re.sub(r"^(.+)//((?:SY|DIA)STOLIC)$", lambda found: f"{found[2].title()} {found[1]}", code)
     prefix, *parts = code.split("//") if "//" in code else code.split("/", 1)
     parts = ["" if part == "UNK" else part for part in parts]
     parent_system, _, parent_code = parent.partition("/")
@@ -49,11 +55,12 @@ def read_code(code: str, valued: bool, description: str, parent: str) -> Item:
 
 def _prefixed(kind: str, parts: list[str]) -> Item:
     if parts[0] == "ICD" and len(parts) > 2:
-        return Item(kind, f"ICD{parts[1]}CM", parts[2])
+        return Item(kind, f"ICD{parts[1].removesuffix('CM')}CM", parts[2])
     if len(parts) > 1 and not parts[0].isdigit() and system_named(parts[0]):
         return Item(kind, parts[0], parts[1], unit="".join(parts[2:3]))
     if kind != "TOOK":
         return Item(kind, code=parts[0], unit="".join(parts[1:2]))
-    # An order is START//drug or STOP//drug, and a dose is drug//Administered or drug//Not Given.
-    action, drug = (parts[0], parts[-1]) if parts[0] in ("START", "STOP") else ("".join(parts[1:]), parts[0])
+    # An order is START//drug or END//drug, and a dose is drug//Administered or drug//Not Given. An NDC may follow.
+    first, second, *_ = *parts, ""
+    action, drug = (first, second) if first in ("START", "STOP", "END") else (second, first)
     return Item() if NOT_GIVEN.search(action) else Item(kind, code=drug)

@@ -7,19 +7,23 @@ from etl.emr.extract import Extract
 from etl.emr.formats.tables import Table, Tables
 from etl.emr.frames import first_filled, look_up, refuse_rows
 from etl.emr.options import EmrOptions
-from etl.emr.people import read_sexes
+from etl.emr.people import read_deaths, read_sexes
 from etl.emr.results import is_known_result
 from etl.files.columns import map_distinct
+from support.errors import InputError
 
 PATIENTS = Table("patients", "subject_id gender anchor_age anchor_year")
 ADMISSIONS = Table("admissions", "hadm_id dischtime")
+DEATHS = Table("admissions", "subject_id hadm_id deathtime")
 DIAGNOSES = Table("diagnoses_icd", "subject_id hadm_id icd_code icd_version", "chartdate procedures")
 DIAGNOSIS_NAMES = Table("d_icd_diagnoses", "icd_code icd_version long_title", "procedures")
 LABS = Table("labevents", "subject_id itemid charttime value valuenum valueuom", "stay_id")
 LAB_NAMES = Table("d_labitems", "itemid label fluid")
 PRESCRIPTIONS = Table("prescriptions", "subject_id starttime drug")
 MEASURES = Table("omr", "subject_id chartdate result_name result_value")
-TABLES = (PATIENTS, DIAGNOSES, LABS, PRESCRIPTIONS, MEASURES)
+TABLES = (PATIENTS, DEATHS, DIAGNOSES, LABS, PRESCRIPTIONS, MEASURES)
+# Its labs look like MIMIC-IV's, and would be loaded without its diagnoses.
+MIMIC_III = Table("MIMIC-III diagnoses", "subject_id hadm_id icd9_code")
 MASKED = "___"
 # MIMIC-IV gives no LOINC codes. These are the blood tests that diabetes care turns on.
 LOINC = {"50852": "4548-4", "50931": "2345-7", "50809": "2339-0", "50912": "2160-0", "50907": "2093-3"}
@@ -27,13 +31,18 @@ LOINC |= {"50904": "2085-9", "50905": "13457-7", "50906": "18262-6", "51000": "2
 
 
 def read_mimic(tables: Tables, options: EmrOptions) -> Extract:
+    if tables.files(MIMIC_III):
+        raise InputError("These tables are MIMIC-III, which is not read. Give MIMIC-IV, or convert them to MEDS.")
     extract = Extract()
     for rows, label in tables.each(PATIENTS):
         whole = rows.anchor_year.str.fullmatch(r"\d{4}") & rows.anchor_age.str.fullmatch(r"\d{1,3}")
         refuse_rows(~whole, label, "anchor_year and anchor_age must be whole numbers.")
         born = rows.anchor_year.astype("int64") - rows.anchor_age.astype("int64")
+        people = pd.DataFrame({"patient": rows.subject_id, "sex": read_sexes(rows.gender)})
+        extract.patients.append(people.assign(birth_year=born, deceased=read_deaths(first_filled(rows, "dod"))))
+    for rows, _ in tables.each(DEATHS):
         extract.patients.append(
-            pd.DataFrame({"patient": rows.subject_id, "sex": read_sexes(rows.gender), "birth_year": born})
+            pd.DataFrame({"patient": rows.subject_id[read_deaths(rows.deathtime)], "deceased": True})
         )
     for table, events_of in ((DIAGNOSES, _diagnoses), (LABS, _labs), (PRESCRIPTIONS, _drugs), (MEASURES, _measures)):
         for rows, label in tables.each(table):

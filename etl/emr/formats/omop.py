@@ -13,6 +13,7 @@ from etl.emr.statuses import are_void
 from etl.files.columns import map_distinct
 
 PERSONS = Table("person", "person_id gender_concept_id year_of_birth")
+DEATHS = Table("death", "person_id death_date death_type_concept_id")
 CONCEPTS = Table("concept", "concept_id concept_name vocabulary_id concept_code")
 # By the word that starts the table's columns: the table, the kind of event, and the date's column.
 EVENTS = {
@@ -23,7 +24,8 @@ EVENTS = {
         ("measurement", "measurement", "TESTED", "measurement_date"),
     )
 }
-TABLES = (PERSONS, *(table for table, _, _ in EVENTS.values()))
+TABLES = (PERSONS, DEATHS, *(table for table, _, _ in EVENTS.values()))
+DIAGNOSIS_CODES = "ICD(?:9CM|10(?:CM|CN|GM)?)"
 SEXES = {"8507": "male", "8532": "female"}
 OPERATORS = {"4171756": "<", "4171754": "<=", "4172704": ">", "4171755": ">="}
 ANSWERS = {"9191": "Positive", "45884084": "Positive", "9189": "Negative", "45878583": "Negative"}
@@ -36,12 +38,15 @@ def read_omop(tables: Tables, options: EmrOptions) -> Extract:
         sex = _ids(rows, "gender").map(SEXES).fillna(read_sexes(first_filled(rows, "gender_source_value")))
         born = read_birth_years(rows.year_of_birth, label)
         extract.patients.append(pd.DataFrame({"patient": rows.person_id, "sex": sex, "birth_year": born}))
+    extract.patients.append(pd.DataFrame({"patient": tables.whole(DEATHS).person_id, "deceased": True}))
     concepts = tables.whole(CONCEPTS)
     for prefix, (table, kind, date) in EVENTS.items():
         for every, label in tables.each(table):
             rows = every[~are_void(first_filled(every, "condition_status_source_value"), label)]
             events = _items(rows, prefix, kind, concepts).assign(patient=rows.person_id, kind=kind)
-            events["time"] = read_dates(first_filled(rows, f"{date}time", date), label, options.dates)
+            days, times = (read_dates(first_filled(rows, name), label, options.dates) for name in (date, f"{date}time"))
+            # Only the date is required. The time may be a placeholder, or in another zone.
+            events["time"] = times.where(days.isna() | (times.dt.normalize() == days.dt.normalize()), days)
             extract.events.append(events.assign(**_results(rows, concepts)) if kind == "TESTED" else events)
     return extract
 
@@ -53,9 +58,11 @@ def _ids(rows: pd.DataFrame, prefix: str) -> pd.Series:
 
 
 def _items(rows: pd.DataFrame, prefix: str, kind: str, concepts: pd.DataFrame) -> pd.DataFrame:
-    """The source's concept if it is ICD, which has prefixes to match. Else the standard one, or the source's text."""
+    """A diagnosis's source concept if it is ICD, which has prefixes to match. Else the standard one, or the text."""
     standard, source = _ids(rows, prefix), _ids(rows, f"{prefix}_source")
-    icd = look_up(source, concepts, "concept_id", "vocabulary_id").str.startswith("ICD")
+    icd = look_up(source, concepts, "concept_id", "vocabulary_id").str.fullmatch(DIAGNOSIS_CODES) & (
+        kind == "DIAGNOSED"
+    )
     concept = standard.mask(icd | (standard == ""), source)
     system, code, name = (
         look_up(concept, concepts, "concept_id", column) for column in ("vocabulary_id", "concept_code", "concept_name")

@@ -10,7 +10,7 @@ from etl.emr.formats.plain_columns import ITEM_ROLES, Sheet, chosen_headers, fin
 from etl.emr.formats.plain_items import read_items
 from etl.emr.frames import refuse_rows
 from etl.emr.options import EmrOptions
-from etl.emr.people import age_band, read_birth_years, read_sexes
+from etl.emr.people import age_band, read_birth_years, read_deaths, read_sexes
 from etl.emr.statuses import are_void
 from etl.files.columns import map_distinct
 from etl.files.grids import GRID_SUFFIXES, read_grids
@@ -42,11 +42,14 @@ def read_plain(files: list[File], options: EmrOptions) -> Extract:
 def _read_sheet(sheet: Sheet, options: EmrOptions, extract: Extract) -> None:
     patient, ages = sheet.cells("patient"), map_distinct(sheet.cells("age"), age_band)
     sex, born = read_sexes(sheet.cells("sex")), read_birth_years(sheet.cells("birth"), sheet.label)
-    extract.patients.append(pd.DataFrame({"patient": patient, "sex": sex, "birth_year": born, "age_band": ages}))
+    people = pd.DataFrame({"patient": patient, "sex": sex, "birth_year": born, "age_band": ages})
+    extract.patients.append(people.assign(deceased=read_deaths(sheet.cells("death"))))
     extract.add_identities(patient, sheet.personal)
     if not sheet.has(*ITEM_ROLES, "time", "visit", "kind", "value"):
         return
     sheet = sheet.only(~are_void(sheet.cells("status"), sheet.label))
+    died = sheet.cells("kind").str.lower().isin(("death", "死亡"))
+    extract.patients.append(sheet.rows.loc[died, ["patient"]].assign(deceased=True))
     when = _when(sheet, options).assign(patient=sheet.cells("patient"))
     extract.events.append(read_items(sheet, options).join(when))
     aged = when.assign(name="age", value=ages[when.index])

@@ -83,6 +83,10 @@ HEADERS = {
         "birthyear|yearofbirth|yob|出生年份?",
         "birth(?:date|day)|dateofbirth|dob|born|出生(?:日期|年月日?)|生日",
     ),
+    "death": (
+        "death(?:date|time|datetime)|dateofdeath|dod|死亡(?:日期|时间)",
+        "(?:is)?(?:deceased|dead)|died|death|vitalstatus|(?:是否)?死亡|生存状[态况]",
+    ),
     "age": ("age(?:band|group|range)?|年龄[段组]?",),
 }
 KIND_ROLES = ("test", "drug", "diagnosis")

@@ -7,7 +7,7 @@ from etl.emr.extract import Extract
 from etl.emr.formats.tables import Table, Tables
 from etl.emr.frames import first_filled
 from etl.emr.options import EmrOptions
-from etl.emr.people import read_birth_years, read_sexes
+from etl.emr.people import read_birth_years, read_deaths, read_sexes
 
 PATIENTS = Table("patients", "id birthdate deathdate gender")
 CONDITIONS = Table(
@@ -23,8 +23,9 @@ NOT_TESTS = ("DALY", "QALY", "QOLS")
 def read_synthea(tables: Tables, options: EmrOptions) -> Extract:
     extract = Extract()
     for rows, label in tables.each(PATIENTS):
+        people = pd.DataFrame({"patient": rows.id, "sex": read_sexes(rows.gender)})
         born = read_birth_years(rows.birthdate, label)
-        extract.patients.append(pd.DataFrame({"patient": rows.id, "sex": read_sexes(rows.gender), "birth_year": born}))
+        extract.patients.append(people.assign(birth_year=born, deceased=read_deaths(rows.deathdate)))
     for table, kind, system in (
         (CONDITIONS, "DIAGNOSED", "SNOMED"),
         (MEDICATIONS, "TOOK", "RXNORM"),

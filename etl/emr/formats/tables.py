@@ -14,7 +14,7 @@ from etl.files.workbooks import WORKBOOK_SUFFIXES
 
 HEADER_BYTES = 8192
 NULLS = ("NULL", "null", "\\N", "NA", "NaN", "nan")  # as databases, R and pandas write them
-ID_COLUMNS = ("patient", "patient_nbr", "subject_id", "person_id", "encounter_id")
+ID_COLUMNS = ("id", "patient", "patient_nbr", "subject_id", "person_id", "encounter_id")
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,11 @@ class Tables:
         """The rows of each file that holds the table, and what messages call it."""
         for file in self.files(table):
             label = f"{table.name} table, {file.label}"
-            rows = read_table(replace(file, label=label), table.columns.split())
-            key = table.columns.split()[0]
+            required = table.columns.split()
+            rows, key = read_table(replace(file, label=label), required), required[0]
             rows = rows[rows[key].str.lower() != key]  # joined exports repeat their header
             rows = rows.assign(**{name: rows[name].mask(rows[name].isin(NULLS), "") for name in rows.columns})
-            yield rows.assign(**{name: read_ids(rows[name], label) for name in ID_COLUMNS if name in rows}), label
+            yield rows.assign(**{name: read_ids(rows[name], label) for name in ID_COLUMNS if name in required}), label
 
     def whole(self, table: Table) -> pd.DataFrame:
         """The required columns of all the table's files, as for a dictionary. Empty if there is none."""

@@ -4,7 +4,7 @@ import pandas as pd
 
 from etl.emr.extract import Extract
 from etl.emr.formats.tables import Table, Tables
-from etl.emr.frames import refuse_rows
+from etl.emr.frames import first_filled, refuse_rows
 from etl.emr.options import EmrOptions
 from etl.emr.people import read_sexes
 
@@ -12,6 +12,7 @@ STAYS = Table("diabetic_data", "encounter_id patient_nbr gender age diag_1 diag_
 TABLES = (STAYS,)
 TESTS = {"a1cresult": ("4548-4", "HbA1c", "%"), "max_glu_serum": ("2345-7", "Serum glucose", "mg/dL")}
 DOSE_CHANGES = ("Steady", "Up", "Down")
+EXPIRED = ("11", "19", "20", "21")  # kinds of discharge
 ABSENT = ("", "?", "None")
 # Race and payer are left out, and so is `readmitted`, which tells the future.
 CONTEXT = (
@@ -28,7 +29,8 @@ def read_uci(tables: Tables, options: EmrOptions) -> Extract:
         visits = pd.DataFrame(
             {"patient": stays.patient_nbr, "visit": stays.encounter_id.astype("int64[pyarrow]").astype("Int64")}
         )
-        extract.patients.append(visits.assign(sex=read_sexes(stays.gender), age_band=stays.age))
+        died = first_filled(stays, "discharge_disposition_id").str.removesuffix(".0").isin(EXPIRED)
+        extract.patients.append(visits.assign(sex=read_sexes(stays.gender), age_band=stays.age, deceased=died))
         extract.events.append(pd.concat(_events(stays, visits)).fillna(""))
         extract.context.append(pd.concat(_context(stays, visits)))
     return extract

@@ -35,7 +35,7 @@ def test_a_late_event_renumbers_the_history_and_the_patient_keeps_what_is_known(
     old = load("patient,sex,birth year,date,drug\nP1,F,1950,2021-03-05,insulin\n")
     records = append(old, load("patient,date,drug\nP1,2020-01-01,acarbose\n"))
     assert records.events[["order", "name"]].to_numpy().tolist() == [[1, "acarbose"], [2, "insulin"]]
-    assert records.patients.to_numpy().tolist() == [["P1", "female", 1950, ""]]
+    assert records.patients.to_numpy().tolist() == [["P1", "female", 1950, "", False]]
 
 
 def test_the_same_event_saved_by_a_spreadsheet_is_not_doubled(load):

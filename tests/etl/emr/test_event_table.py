@@ -44,7 +44,7 @@ def test_chinese_table_with_title_status_and_total(load):
         "007,女,1961年4月2日,60岁,2021年5月7日,诊断,E11.201+N08.3*,2型糖尿病性肾病,,,\n"
         "007,女,1961年4月2日,60岁,2021年5月7日,手术,,清创,,,\n合计,,,,,,,,4,,\n"
     )
-    assert records.patients.to_numpy().tolist() == [["007", "female", 1961, "[60-70)"]]
+    assert records.patients.to_numpy().tolist() == [["007", "female", 1961, "[60-70)", False]]
     assert records.events.term.tolist() == ["test:尿蛋白", "ICD10CN:E11.201+N08.3*"]
     assert records.events.value.tolist() == ["阳性", ""]
     assert records.context[["order", "value"]].to_numpy().tolist() == [[1, "[50-60)"], [2, "[60-70)"]]
@@ -90,7 +90,7 @@ def test_a_workbook_with_a_sheet_for_patients_and_for_each_kind(tmp_path):
             sheet.append(row)
     book.save(tmp_path / "export.xlsx")
     _, records = read_emr(tmp_path / "export.xlsx", EmrOptions())
-    assert records.patients.to_numpy().tolist() == [["1001", "female", 1950, ""]]
+    assert records.patients.to_numpy().tolist() == [["1001", "female", 1950, "", False]]
     assert records.events.term.tolist() == ["test:Na", "substance:阿卡波糖"]
 
 

@@ -91,7 +91,7 @@ def test_values_components_and_free_text(load, stored):
     records = load({"a.json": bundle(PATIENT, bound, observation(component=panel))})
     assert records.events.value.tolist() == ["<53", "120", "Negative", "", "1:160"]
     assert records.events.number[0] == pytest.approx(7, abs=0.01)
-    assert records.patients.to_numpy().tolist() == [["p1", "female", 1961, ""]]
+    assert records.patients.to_numpy().tolist() == [["p1", "female", 1961, "", False]]
     assert not any(text in stored(records) for text in ("Zelda", "Elm", "Yuri", "6789"))
 
 
@@ -143,7 +143,10 @@ def test_a_night_without_patients_appends(load):
         bundle(condition(subject={"identifier": {"value": "Zelda"}})),
         bundle(condition(subject={"display": "Zelda"})),
         bundle(observation(valueQuantity={"value": ["Zelda"]})),
+        bundle(condition(subject={"reference": "Patient?name=Zelda"})),
+        bundle(resource("MedicationRequest", medication={"concept": {"text": "Zelda"}})),
         bundle(PATIENT)[:-20],
+        "",
         "[" * 100_000,
     ],
 )
@@ -176,6 +179,12 @@ def ratio(*quantities):
 
 
 SALT = {"resourceType": "Medication", "id": "m", "ingredient": [{"itemCodeableConcept": {"text": "acarbose"}}]}
+BOTH_ICDS = {
+    "coding": [
+        {"system": f"http://hl7.org/fhir/sid/icd-{edition}-cm", "code": code}
+        for edition, code in ((9, "250.40"), (10, "E11.22"), (10, "I50.9"))
+    ]
+}
 INNER = {"resourceType": "Observation", "id": "1", "code": {"text": "K"}, "valueInteger": 4}
 
 
@@ -194,6 +203,14 @@ INNER = {"resourceType": "Observation", "id": "1", "code": {"text": "K"}, "value
         (drug("MedicationDispense", status="in-progress"), []),
         (drug(modifierExtension=[{"url": "urn:not-taken", "valueBoolean": True}]), []),
         (observation(valueInteger=7, focus=[{"reference": "RelatedPerson/r"}]), []),
+        (observation(valueInteger=7, focus=[{"reference": "Patient/p1"}]), [["LOINC:4548-4", "7", ""]]),
+        (observation(code={"text": "Panel"}, contained=[INNER]), [["test:K", "4", ""]]),
+        (resource("DiagnosticReport", status="entered-in-error", contained=[INNER]), []),
+        (condition(code=coded("http://hl7.org/fhir/sid/icd-9-cm/diagnosis", "25040")), [["ICD9CM:250.40", "", ""]]),
+        (condition(code=coded("http://snomed.info/sct/731000124108", "44054006")), [["SNOMED:44054006", "", ""]]),
+        (condition(code=coded("urn:oid:2.16.156.10011.2.3.3.11", "E11.900")), [["ICD10:E11.900", "", ""]]),
+        (condition(code=coded("urn:v3-NullFlavor", "UNK", "unknown") | {"text": "gout"}), [["condition:gout", "", ""]]),
+        (condition(code=BOTH_ICDS), [["ICD10CM:E11.22", "", ""], ["ICD10CM:I50.9", "", ""]]),
         (INNER, []),
     ],
 )
@@ -205,3 +222,41 @@ def test_the_rarer_forms_that_fhir_allows(load, given, events):
 def test_a_timing_dates_an_observation(load):
     timed = observation(valueInteger=7, effectiveDateTime=None, effectiveTiming={"event": ["2016-12-31T23:59:60Z"]})
     assert load({"a.json": bundle(timed)}).events.time.tolist() == [pd.Timestamp("2016-12-31 23:59:59")]
+
+
+def test_a_history_lists_the_newest_version_first(load):
+    versions = [observation(id="o1", valueInteger=number, meta={"versionId": str(number)}) for number in (10, 9)]
+    assert load({"lines.json": lines(*versions)}).events.value.tolist() == ["10"]
+
+
+def test_a_subject_is_known_by_its_entry_in_the_bundle(load):
+    group = {"resourceType": "Group", "id": "g"}
+    records = load({"a.json": bundle(group, PATIENT, condition(subject={"reference": "urn:uuid:0"}))})
+    assert (records.patients.patient.tolist(), len(records.events)) == (["p1"], 0)
+
+
+def test_a_merged_duplicate_is_one_patient(load):
+    duplicate = PATIENT | {"link": [{"type": "replaced-by", "other": {"reference": "Patient/p2"}}]}
+    records = load({"a.json": bundle(duplicate, PATIENT | {"id": "p2"}, condition())})
+    assert records.patients.patient.tolist() == records.events.patient.tolist() == ["p2"]
+
+
+def test_a_mixture_is_named_by_its_ingredients_or_left_out(load):
+    def mixture(own, *items):
+        parts = [{"itemReference": {"reference": item}} for item in items]
+        return {"resourceType": "Medication", "id": own, "ingredient": parts}
+
+    requests = [resource("MedicationRequest", medicationReference={"reference": f"Medication/{n}"}) for n in (1, 2)]
+    drugs = lines(
+        mixture("1", "Substance/1", "Medication/3"),
+        mixture("2", "Substance/1", "Substance/absent"),
+        {"resourceType": "Substance", "id": "1", "code": {"text": "insulin"}},
+        {"resourceType": "Medication", "id": "3", "code": {"text": "dextrose"}},
+    )
+    assert load({"a.ndjson": drugs, "b.ndjson": lines(*requests)}).events.name.tolist() == ["insulin + dextrose"]
+
+
+def test_a_death_is_read_in_either_form(load):
+    forms = [{"deceasedBoolean": True}, {"deceasedDateTime": "2021"}, {"deceasedBoolean": False}, {}]
+    people = lines(*(PATIENT | {"id": f"p{number}"} | form for number, form in enumerate(forms)))
+    assert load({"a.ndjson": people}).patients.deceased.tolist() == [True, True, False, False]

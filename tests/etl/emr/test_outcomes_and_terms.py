@@ -145,3 +145,17 @@ def test_each_term_has_one_name_and_a_code_used_for_two_diseases_takes_neither(l
     terms = event_terms(load(HEADER + rows), outcomes).set_index("term").name
     assert list(terms.index) == sorted({"ICD10:E11.6", "ICD10:J00", *outcomes.term})
     assert (terms["ICD10:E11.6"], terms["ICD10:J00"]) == ("ICD10 E11.6", "cold")
+
+
+def test_an_event_without_a_name_has_a_readable_title(load):
+    titles = {
+        "ICD9,425,": "cardiomyopathy",
+        "ICD9,425.4,": "cardiomyopathy, ICD9CM 425.4",
+        "ICD9,V09,": "health status or reason for care, ICD9CM V09",
+        "ICD10,D69.6,": "blood disorder, ICD10 D69.6",
+        "ICD10,J00,cold": "cold",
+        "ICD10,J00,": "cold",
+        "SNOMED,90708001,": "SNOMED 90708001",
+    }
+    events = load(HEADER + "".join(f"P1,2021-03-05,dx,{row}\n" for row in titles)).events
+    assert events.title.tolist() == list(titles.values())

@@ -79,7 +79,17 @@ def test_names_and_identity_numbers_are_refused_as_ids(load, patient):
 
 
 @pytest.mark.parametrize(
-    "value", ["microaneurysms", "Klebsiella pneumoniae", "SR (Sinus Rhythm)", "舌红少苔", "苔黄腻", "左室肥厚"]
+    "value",
+    [
+        "microaneurysms",
+        "Klebsiella pneumoniae",
+        "SR (Sinus Rhythm)",
+        "舌红少苔",
+        "苔黄腻",
+        "左室肥厚",
+        "Cardiomegaly",
+        "黄腻",
+    ],
 )
 def test_a_short_finding_survives_under_a_named_test(load, value):
     assert load(f"{HEADER}P1,2021-03-05,test,Exam,{value},\n").events.value.tolist() == [value]
@@ -96,6 +106,7 @@ def test_a_short_finding_survives_under_a_named_test(load, value):
         "黄伟",
         "阳性 王芳",
         "已通知家属",
+        *("Zelda", "yuri", "john smith", "LEE", "Zelda negative", "Müller", "Addison", "闵婷", "黄红", "高强"),
     ],
 )
 def test_a_phrase_with_a_person_in_it_is_withheld_and_counted(load, caplog, value):

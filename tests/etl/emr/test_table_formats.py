@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from etl.emr.append import append
+from etl.emr.formats.meds_codes import Item, read_code
 from etl.emr.options import EmrOptions
 from etl.emr.outcomes import label, read_outcomes
 from etl.emr.read import read_emr
@@ -108,6 +109,58 @@ def test_synthea_reads_only_conditions_among_the_tables_like_it(load):
     assert load(files, "Synthea CSV").events.term.tolist() == ["SNOMED:44054006"]
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        "encounter_id,patient_nbr,gender,age,diag_1,diag_2,diag_3,max_glu_serum,A1Cresult,discharge_disposition_id\n"
+        "8,1,Male,[60-70),428,?,?,None,None,11\n9,2,Male,[60-70),428,?,?,None,None,13\n",
+        "subject_id,gender,anchor_age,anchor_year,dod\n1,M,60,2150,2151-01-01\n2,M,60,2150,\n",
+        "subject_id,hadm_id,dischtime,deathtime\n1,8,2151-01-01,2151-01-01 08:00:00\n2,9,2151-01-01,\n",
+        "PERSON_ID,DEATH_DATE,DEATH_TYPE_CONCEPT_ID\n1,2021-03-05,0\n",
+        "Id,BIRTHDATE,DEATHDATE,GENDER\n1,1950-01-01,2021-03-05,M\n2,1950-01-01,,M\n",
+        "patient,date of death\n1,05/03/2021\n2,-\n3,1900-01-01\n4,9999-12-31\n",
+        "患者编号,是否死亡\n1,是\n2,否\n",
+        "patient,date,kind,name\n1,2021-03-05,death,\n2,2021-03-05,drug,metformin\n",
+    ],
+)
+def test_a_death_is_noted_and_outlasts_later_files(load, table):
+    patients = append(load(table), load("patient,sex\n1,M\n")).patients
+    assert patients.patient[patients.deceased].tolist() == ["1"]
+
+
+def test_mimic_iii_is_not_taken_for_mimic_iv(load):
+    with pytest.raises(InputError, match="MIMIC-III"):
+        load({"l.csv": MIMIC["labevents.csv"], "d.csv": "ROW_ID,SUBJECT_ID,HADM_ID,ICD9_CODE\n1,1,9,4280\n"})
+
+
+def test_omop_goes_by_the_date_and_keeps_icd_to_diagnoses(load):
+    measurements = (
+        "person_id,measurement_concept_id,measurement_date,measurement_datetime,measurement_source_concept_id,"
+        "encounter_id\n1,13,2021-03-07,1970-01-01 00:00:00,12,\n1,13,2021-03-08,2021-03-08 09:00:00,0,\n"
+    )
+    events = load({"c.csv": OMOP["CONCEPT.csv"], "m.csv": measurements}).events
+    assert events.time.tolist() == [datetime(2021, 3, 7), datetime(2021, 3, 8, 9)]
+    assert events.term.tolist() == ["LOINC:4548-4"] * 2
+
+
+@pytest.mark.parametrize(
+    ("code", "item"),
+    [
+        ("LAB//RESULT//50912//mg/dL", Item("TESTED", unit="mg/dL", own_code="50912")),
+        ("DIAGNOSIS//ICD//10CM//E1122", Item("DIAGNOSED", "ICD10CM", "E1122")),
+        ("MEDICATION//START//Insulin//00002821501", Item("TOOK", code="Insulin")),
+        ("INFUSION//START//223258//units/hour", Item("TOOK", own_code="223258")),
+        ("Blood Pressure//SYSTOLIC", Item("TESTED", name="Systolic Blood Pressure")),
+        ("LAB//SPECIMEN_COLLECTED//50912//STAT", Item()),
+        ("MEDICATION//END//Insulin//00002821501", Item()),
+        ("MEDICATION//Insulin//Stopped//00002821501", Item()),
+        ("SNOMED/184099003", Item()),
+    ],
+)
+def test_the_spellings_of_other_meds_converters(code, item):
+    assert read_code(code, True, "", "") == item
+
+
 def test_a_folder_of_two_formats_is_refused(load):
     with pytest.raises(InputError, match="mixes formats"):
         load(MIMIC | OMOP)
@@ -121,6 +174,7 @@ def test_meds(tmp_path):
         (None, "ICD10CM/I10", None),
         (datetime(1950, 6, 7), "MEDS_BIRTH", None),
         (day, "LAB//50971//mEq/L", 4.1),
+        (day, "MEDS_DEATH", None),
         (day, "LOINC/4548-4", 7.2),
         (day, "Weight (Lbs)", 154.3),
         (day, "DIAGNOSIS//ICD//9//25040", None),
@@ -135,7 +189,7 @@ def test_meds(tmp_path):
     codes = {"code": ["LAB//50971//mEq/L", "PROCEDURE//1"], "parent_codes": [["LOINC/2823-3"], ["SNOMED/80146002"]]}
     pd.DataFrame(codes).to_parquet(tmp_path / "codes.parquet")
     name, records = read_emr(tmp_path, EmrOptions())
-    assert (name, records.patients.to_numpy().tolist()) == ("MEDS", [["5", "female", 1950, ""]])
+    assert (name, records.patients.to_numpy().tolist()) == ("MEDS", [["5", "female", 1950, "", True]])
     assert records.events.term.tolist() == [
         "ICD10CM:I10",
         "LOINC:2823-3",

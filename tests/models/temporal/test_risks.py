@@ -79,6 +79,14 @@ def test_new_patients_are_scored_by_last_nights_model(cohort, labels, night, tmp
     assert list(after["evidence"]["empty", "eye"]) == list(after["evidence"]["new", "eye"]) == [NO_EVENTS]
 
 
+def test_the_dead_get_no_risks(cohort, labels, night, tmp_path):
+    folder, _, before = night
+    dead = before["patient"].iloc[0]
+    patients = cohort.patients.assign(deceased=cohort.patients["patient"] == dead)[::-1]
+    predict_risks(replace(cohort, patients=patients), labels, OUTCOMES, SETTINGS, tmp_path, folder)
+    assert set(pd.read_parquet(tmp_path / RISKS_FILE)["patient"]) == set(before["patient"]) - {dead}
+
+
 def test_a_model_does_not_outlive_its_settings_records_or_outcomes(cohort, labels, night):
     snapshot = Snapshot.load(night[0] / MODEL_FILE)
     names = snapshot.outcomes
