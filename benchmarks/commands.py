@@ -1,4 +1,4 @@
-"""Time each command, from an empty workspace: python -m benchmarks.commands [--data DATA [--copies 10] [--patients]]
+"""Time each command, from an empty workspace: python -m benchmarks.commands [--data DATA [--copies 6] [--patients]]
 
 Without --data, the input is the bundled example.
 """
@@ -12,6 +12,7 @@ from benchmarks.loading import multiply, timed
 from pipeline.commands.demo import EXAMPLE
 from pipeline.workspace import Workspace
 
+OTHERS = ("liver_cancer", "lung_cancer", "copd")
 BEST = "MATCH (a)-[p:PREDICTED]->(b) RETURN a.name, p.relation, b.name, p.score ORDER BY p.score DESC LIMIT 20"
 
 
@@ -20,13 +21,15 @@ def steps(arguments, home):
     if data:
         diakg, sdkg, names = data / "diakg", data / "sdkg/diabetes", data / "sdkg/diabetes_names.tsv"
         tcm = data / "tcm/diabetes_tcm_triples.tsv"
-        sdkg = multiply(sdkg, home / "graph", arguments.copies) if arguments.copies > 1 else sdkg
     else:
         diakg, sdkg, names, tcm = (EXAMPLE / name for name in ("diakg", "sdkg", "sdkg_names.tsv", "tcm.tsv"))
     yield "db start", ["db", "start"]
     yield "load diakg", ["load", "diakg", diakg]
     yield "load sdkg", ["load", "sdkg", sdkg, "--names", names]
     yield "load tcm", ["load", "tcm", tcm]
+    if arguments.copies:
+        others = multiply([data / "sdkg" / name for name in OTHERS], home / "others", arguments.copies)
+        yield "load sdkg, the other graphs", ["load", "sdkg", others]
     yield "align", ["align"]
     yield "complete", ["complete"]
     yield "query", ["query", BEST]
@@ -36,12 +39,21 @@ def steps(arguments, home):
     yield "why", ["why", "二甲双胍"]
     yield "predict", ["predict", "二甲双胍"]
     yield "explain", ["explain", "二甲双胍", "TREATS", "肥胖"]
+    yield "query about", ["query", "about", "--param", "entity=2型糖尿病"]
     yield "review list", ["review", "list"]
     yield "review reject", ["review", "reject", "二甲双胍", "TREATS", "低血糖"]
     yield "run, warm", ["run"]
+    yield "unmerge", ["unmerge", "二甲双胍"]
+    yield "merge", ["merge", "二甲双胍", "Metformin"]
+    yield "review export", ["review", "export", home / "sheet.xlsx"]
+    yield "review import", ["review", "import", home / "sheet.xlsx"]
+    yield "runs", ["runs"]
+    yield "snapshot", ["snapshot"]
     yield "rollback", ["rollback"]
     yield "report", ["report", "--out", home / "report.html"]
     yield "db backup", ["db", "backup", home / "backup.zip"]
+    yield "unload tcm", ["unload", tcm.stem]
+    yield "db restore", ["db", "restore", home / "backup.zip", "--force"]
     if arguments.patients:
         yield "load emr, all of UCI", ["load", "emr", data / "emr/uci_diabetes130/dataset_diabetes.zip"]
         yield "run, training on UCI", ["run"]
@@ -50,7 +62,7 @@ def steps(arguments, home):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path)
-    parser.add_argument("--copies", type=int, default=1, help="of the SDKG-11 graph, sharing its hubs")
+    parser.add_argument("--copies", type=int, help="of three more SDKG-11 graphs; 6 makes ten times the facts")
     parser.add_argument("--patients", action="store_true", help="then load UCI Diabetes-130, and run again")
     parser.add_argument("--keep", type=Path, help="an empty folder to leave the workspace in")
     arguments = parser.parse_args()

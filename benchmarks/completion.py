@@ -33,13 +33,15 @@ def knowledge_of(graph: Graph, triples: Ids) -> Knowledge:
     each = [[entity] for entity in ids]
     entities = pd.DataFrame({"id": graph.entities, "name": graph.entities, "names": [[]] * len(ids), "terms": each})
     entities = entities.assign(types=[[*types[held], "Thing"] for held in graph.types], sources=[["data"]] * len(ids))
+    entities["mislinked"] = False
     heads, relations, tails = triples.T
     facts = pd.DataFrame({"head": ids[heads], "relation": np.array(graph.relations)[relations], "tail": ids[tails]})
     anything = [["Thing"]] * len(graph.relations)
     table = pd.DataFrame(
         {"relation": graph.relations, "phrase": graph.relations, "domain": anything, "range": anything}
     )
-    return Knowledge(entities, facts[heads != tails], table.assign(symmetric=False), facts[:0])
+    table = table.assign(symmetric=False, predicted="always", effect="neither")
+    return Knowledge(entities, facts[heads != tails], table, facts[:0])
 
 
 def random_knowledge(entities: int, facts: int) -> Knowledge:

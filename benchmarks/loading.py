@@ -28,9 +28,9 @@ def read_rows(folder):
             yield from ((part, number, *row) for number, row in enumerate(csv.reader(file), 1) if number > 1)
 
 
-def multiply(original, folder, copies):
-    """Copies of a graph that share its hubs."""
-    rows = list(read_rows(original))
+def multiply(originals, folder, copies):
+    """Copies of some graphs that share their hubs."""
+    rows = [row for original in originals for row in read_rows(original)]
     degrees = Counter(end for _, _, head, _, tail in rows for end in (head, tail))
     hubs = {name for name, _ in degrees.most_common(HUBS)}
     folder.mkdir()
@@ -126,7 +126,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.data / "sdkg" / "diabetes"
         if arguments.copies > 1:
-            folder = multiply(folder, Path(scratch, "graph"), arguments.copies)
+            folder = multiply([folder], Path(scratch, "graph"), arguments.copies)
         count, first, again, peak = mellitus(folder)
         results = {"Mellitus": (count, first), "Batched MERGE": plain(folder, BATCH)}
         if arguments.copies == 1:

@@ -40,7 +40,8 @@ class Relation(Definition):
     domain: tuple[str, ...] = (UNKNOWN_TYPE,)
     range: tuple[str, ...] = (UNKNOWN_TYPE,)
     symmetric: bool = False
-    predicted: bool = True
+    predicted: Literal["always", "novel", "asked", "never"] = "always"
+    effect: Literal["raises", "lowers", "is raised", "neither"] = "neither"
     reversed: tuple[str, ...] = ()
 
 

@@ -16,15 +16,15 @@ from models.knowledge import Knowledge
 from models.ranking.calibration import calibrate
 from models.ranking.evidence import Evidence
 from models.ranking.features import Features
+from models.ranking.fitting import affine_form, fit_ranker
 from models.ranking.held_out import TEST, TRAINING, VALIDATION, lots
 from models.ranking.links import Links
 from models.ranking.nights import WARM_EPOCHS, begin
 from models.ranking.predictions import predictions_table
-from models.ranking.proposals import scores_of
-from models.ranking.ranker import Ranker
+from models.ranking.proposals import proposer_of, scores_of
 from models.ranking.selection import candidates, choose
 from models.ranking.similarity import Names
-from models.ranking.snapshot import EMBEDDING, RANKER, TRAINING_EMBEDDING, Description, proposer_of
+from models.ranking.snapshot import EMBEDDING, RANKER, TRAINING_EMBEDDING, Description, save_for_questions
 from models.ranking.vocabulary import Vocabulary
 from models.settings import CompletionSettings
 from support.errors import TooLittleData
@@ -68,10 +68,11 @@ def complete(knowledge: Knowledge, settings: CompletionSettings, folder: Path, p
     names = Names(vocabulary.universe.names)
     features = Features(Links(vocabulary.universe, training), names)
     ranker = inherited.ranker if inherited else None
+    score = affine_form(embedding).score if settings.model == "ranker" else embedding.score
     if settings.model == "ranker":
-        ranker = ranker or Ranker.fit(features, embedding, validation, settings.seed)
+        ranker = ranker or fit_ranker(features, training, score, validation, settings.seed)
         ranker.save(folder / RANKER)
-    proposer = proposer_of(vocabulary, features, embedding, ranker)
+    proposer = proposer_of(vocabulary, features, score, ranker)
     recorded = settings.model_dump(exclude={"device"})
     # Other limits publish other edges, and scores are calibrated among those that are published.
     if inherited and inherited.description.settings == recorded:
@@ -80,14 +81,15 @@ def complete(knowledge: Knowledge, settings: CompletionSettings, folder: Path, p
     else:
         log.info("Calibrating the scores")
         weights, reliability = calibrate(proposer, validation, test, settings)
-    score = proposer.chances if ranker else embedding.score
-    measured = _measure(vocabulary, score, embedding.graph, test, settings.seed, folder)
+    measured = _measure(vocabulary, proposer.chances if ranker else score, embedding.graph, test, settings.seed, folder)
     metrics = {"model": settings.model, "warm": bool(inherited), **measured, "calibration": reliability}
 
     log.info("Choosing what to publish")
     del proposer, features, score
     features = Features(Links(vocabulary.universe, vocabulary.triples), names)
-    proposer = proposer_of(vocabulary, features, final_embedding, ranker)
+    affine = affine_form(final_embedding) if ranker else None
+    save_for_questions(folder, features.spreads.rules.counts, affine)
+    proposer = proposer_of(vocabulary, features, (affine or final_embedding).score, ranker)
     triples, signals = candidates(proposer, settings)
     scores = scores_of(signals, weights)
     rows = choose(vocabulary, triples, scores, features.links.joining(triples) == 0, settings)
@@ -96,7 +98,7 @@ def complete(knowledge: Knowledge, settings: CompletionSettings, folder: Path, p
     split.ledger.save(folder)
     changed = inherited.changed if inherited else 0.0
     fitted = vocabulary.kinds, vocabulary.tags, weights.tolist()
-    Description(recorded, *fitted, changed, metrics).save(folder)
+    Description(recorded, vocabulary.digest, *fitted, changed, metrics).save(folder)
     return metrics
 
 

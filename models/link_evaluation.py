@@ -10,8 +10,8 @@ from models.embedding.trainer import train
 from models.evaluation import ScoreFunction, rank
 from models.graph import Graph, Ids
 from models.ranking.features import Features
+from models.ranking.fitting import affine_form, fit_ranker
 from models.ranking.links import Links
-from models.ranking.ranker import Ranker
 from models.ranking.similarity import Names
 from models.ranking.vocabulary import commonest_kinds, universe_of
 from models.settings import CompletionSettings
@@ -28,5 +28,6 @@ def evaluate_links(
         types = [np.array(graph.type_names)[held].tolist() for held in graph.types]
         universe = universe_of(names, types, commonest_kinds(types), np.zeros(len(graph.relations), bool))
         features = Features(Links(universe, graph.triples), Names(names))
-        score = Ranker.fit(features, embedding, validation, settings.seed).chances(features, embedding)
+        score = affine_form(embedding).score
+        score = fit_ranker(features, graph.triples, score, validation, settings.seed).chances(features, score)
     return {"model": settings.model, **rank(score, graph, test, validation).metrics()}

@@ -2,24 +2,28 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from models.embedding.model import Embedding
 from models.knowledge import Knowledge
+from models.ranking.affine import AffineEmbedding
 from models.ranking.evidence import Evidence
 from models.ranking.features import Features
-from models.ranking.kernels import Floats
+from models.ranking.kernels import Floats, Ints
 from models.ranking.links import Links
+from models.ranking.objections import Objections, fatal, passing, unasked
 from models.ranking.predictions import predictions_table
-from models.ranking.proposals import Proposer, scores_of
+from models.ranking.proposals import Proposer, proposer_of, scores_of
 from models.ranking.ranker import Ranker
 from models.ranking.similarity import Names
-from models.ranking.snapshot import EMBEDDING, RANKER, Description, proposer_of
+from models.ranking.snapshot import EMBEDDING, RANKER, Description, load_affine, load_counts
 from models.ranking.vocabulary import Vocabulary
 from support.errors import InputError, MellitusError
+
+if TYPE_CHECKING:
+    from models.embedding.model import Embedding
 
 RESCORED = 300
 
@@ -31,22 +35,26 @@ class Predictor:
         self._folder, self._knowledge = folder, knowledge
         self._description = Description.load(folder)
         self._weights = np.array(self._description.calibration, np.float32)
-        self._embedding = Embedding.load(folder / EMBEDDING)
         self._vocabulary = Vocabulary(knowledge)
         self._vocabulary.use_kinds(self._description.kinds)
         self._ids = pd.Index(self._vocabulary.entities["id"])
-        trained = self._embedding.graph
-        if (trained.entities, trained.relations) != (list(self._ids), list(self._vocabulary.relations.index)):
+        if self._vocabulary.digest != self._description.vocabulary:
             raise MellitusError(f"The model in {folder} was trained on another graph. Run `mellitus complete`.")
 
     def predict(self, entity_id: str, relation: str | None, top: int) -> pd.DataFrame:
-        """The likeliest missing facts that have the entity at either end."""
+        """The likeliest missing facts that have the entity at either end. With no relation, those worth publishing."""
         entity, proposer = self._entity(entity_id), self._proposer
-        relations = np.flatnonzero(self._vocabulary.may_ask[:, entity])
+        askable = self._vocabulary.may_publish if relation is None else self._vocabulary.may_ask
+        relations = np.flatnonzero(askable[:, entity])
+        if relation is None and self._vocabulary.mislinked[entity]:
+            raise InputError(f"The facts of {entity_id} are likely about something else, which its source misread.")
         if relation is not None:
             relations = relations[relations % len(self._vocabulary.relations) == self._relation(relation)]
         wanted = max(RESCORED, 3 * top)
         found, chances = proposer.propose(np.full(len(relations), entity), relations, wanted, upward=False)
+        if relation is None:
+            telling = passing(self._objections(found))
+            found, chances = found[telling], chances[telling]
         rough = chances * proposer.expected[found[:, 1], entity]
         triples, chances = proposer.ask(found[np.argsort(-rough, kind="stable")[:wanted]])
         scores = scores_of(proposer.signals(triples, chances), self._weights)
@@ -71,11 +79,12 @@ class Predictor:
         asked, chance = proposer.ask(triple)
         tails = proposer.chances(triple[:, 0], triple[:, 1])[0]
         rivals = tails[vocabulary.may_ask[vocabulary.universe.inverse[triple[0, 1]]]]
-        rejected = ["A reviewer rejected this, so it is not published"] if vocabulary.is_rejected(triple)[0] else []
+        objections = fatal(vocabulary, proposer.links, asked) | self._objections(asked)
         return answer | {
             "score": float(scores_of(proposer.signals(asked, chance), self._weights)[0]),
             "rank": 1 + int((rivals > tails[triple[0, 2]]).sum()),
-            "evidence": [*rejected, *self._evidence.of(asked)[0]][:3],
+            "evidence": self._evidence.of(asked)[0],
+            "withheld_because": [words for words, holds in objections.items() if holds[0]],
         }
 
     def entity_vectors(self) -> Floats:
@@ -83,15 +92,27 @@ class Predictor:
         rows = self._ids.get_indexer(pd.Index(self._knowledge.entities["id"]))
         return np.asarray(self._embedding.entity_vectors()[rows])
 
+    def _objections(self, triples: Ints) -> Objections:
+        most_known = self._description.settings["max_known_per_pair"]
+        return unasked(self._vocabulary, self._proposer.links, triples, most_known)
+
+    @cached_property
+    def _embedding(self) -> "AffineEmbedding | Embedding":
+        if self._description.settings["model"] == "ranker":
+            return load_affine(self._folder)
+        from models.embedding.model import Embedding
+
+        return Embedding.load(self._folder / EMBEDDING)
+
     @cached_property
     def _features(self) -> Features:
         universe = self._vocabulary.universe
-        return Features(Links(universe, self._vocabulary.triples), Names(universe.names))
+        return Features(Links(universe, self._vocabulary.triples), Names(universe.names), load_counts(self._folder))
 
     @cached_property
     def _proposer(self) -> Proposer:
         ranker = Ranker.load(self._folder / RANKER) if self._description.settings["model"] == "ranker" else None
-        return proposer_of(self._vocabulary, self._features, self._embedding, ranker)
+        return proposer_of(self._vocabulary, self._features, self._embedding.score, ranker)
 
     @cached_property
     def _evidence(self) -> Evidence:

@@ -11,9 +11,9 @@ OPENING = """\
 
 | Node | Properties |
 |---|---|
-| `(:Entity)`, and a label for each type | `id`; `name`, that of its most used term; `names`, every spelling as given; `types`; `sources`; `terms`; `merged_because`; `search` |
+| `(:Entity)`, and a label for each type | `id`; `name`, its most used one that is no abbreviation; `names`, every spelling as given; `types`; `sources`; `terms`; `merged_because`; `search` |
 | `(:Concept)` | `name`, `name_zh`, `tradition` (`western`, `tcm` or `shared`), `tier` |
-| `(:Patient)` | `id`, `source`, `sex`, `birth_year`, `age_band` |
+| `(:Patient)` | `id`, `source`, `sex`, `birth_year`, `age_band`, `deceased` |
 | `(:Run)` | `id`, `status`, `reason`, `started`, `finished`, `snapshot`, `model`, `predictions`; `settings` and `metrics` as JSON text |
 
 A *term* is one name in one family of types, such as `condition:低血糖`, or one code, such as `sdkg:drug-00321`. An entity
@@ -56,14 +56,15 @@ def page() -> str:
         lines.append(f"| {' | '.join(cells)} |")
     lines.append("\n## Relations\n")
     lines.append("Domain and range bound what is predicted; a fact loads even if it lies outside them.")
+    lines.append("[Models](models.md#what-is-published) explains the columns Predicted and Effect.")
     lines.append("A group stands for all its types. A word marked ← runs from tail to head.\n")
-    lines += ["| Type | 中文 | Domain | Range | Sources' words |", "|---" * 5 + "|"]
+    lines += ["| Type | 中文 | Domain | Range | Predicted | Effect | Sources' words |", "|---" * 7 + "|"]
     for name, relation in layer.relations.items():
         words = ", ".join([*relation.aliases, *(f"←{word}" for word in relation.reversed)])
-        title = f"`{name}`" + " (symmetric)" * relation.symmetric + " (never predicted)" * (not relation.predicted)
-        lines.append(
-            f"| {' | '.join((title, relation.zh, ', '.join(relation.domain), ', '.join(relation.range), words))} |"
-        )
+        title = f"`{name}`" + " (symmetric)" * relation.symmetric
+        effect = relation.effect if relation.effect != "neither" else ""
+        ends = ", ".join(relation.domain), ", ".join(relation.range)
+        lines.append(f"| {' | '.join((title, relation.zh, *ends, relation.predicted, effect, words))} |")
     return "\n".join(lines) + "\n"
 
 

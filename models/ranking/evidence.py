@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from models.ranking.features import Features
-from models.ranking.kernels import Ints, spans
+from models.ranking.kernels import Flags, Ints, spans
 from models.ranking.rules import CHUNK, Paths
 from models.ranking.vocabulary import Vocabulary
 
@@ -22,6 +22,7 @@ class Evidence:
         self.names: list[str] = vocabulary.entities["name"].tolist()
         self.phrases: list[str] = vocabulary.relations["phrase"].tolist()
         self.types, self.inverse = vocabulary.types, features.links.universe.inverse
+        self.mislinked = vocabulary.mislinked
 
     def of(self, triples: Ints) -> list[list[str]]:
         """One to three reasons for each (asker, relation, answer), the strongest first."""
@@ -43,9 +44,9 @@ class Evidence:
     def _other_relations(self, triples: Ints) -> Iterator[Reason]:
         links = self.links
         rows = np.flatnonzero(links.joining(triples))
+        known = links.relations_joining(triples)
         for row, (asker, relation, answer) in zip(rows.tolist(), triples[rows].tolist(), strict=True):
-            pair = _columns(links.pairs, asker).searchsorted(answer) + links.pairs.indptr[asker]
-            joining = _columns(links.pair_relations, pair)
+            joining = _columns(known, row)
             other = int(joining[self.features.spreads.implied[relation, joining].argmax()])
             if both := links.together[relation, other]:
                 # Pairs are counted in both orders, which doubles those of two symmetric relations.
@@ -64,6 +65,8 @@ class Evidence:
             places, owners = spans(paths.starts[numbers[rows] - first], paths.starts[numbers[rows] - first + 1])
             arriving = paths.ends[places] == triples[rows, 2][owners]
             places, rows = places[arriving], rows[owners[arriving]]
+            sound = ~self._passes_mislinked(paths, places)
+            places, rows = places[sound], rows[sound]
             shapes, lengths = rules.numbers(paths.shapes[places]), rules.lengths(paths.shapes[places])
             hits, tries = rules.hits[triples[rows, 1], shapes], rules.tries[shapes]
             strengths = hits / (tries + DOUBT) * (hits > 1) * (lengths > 1) / np.maximum(lengths - 1, 1) ** 2
@@ -76,6 +79,14 @@ class Evidence:
                     words = f"{self._path(paths, places[best])} ({support} '{self._phrase(triples[row, 1])}')"
                     yield row, strengths[best] / len(seen), words
 
+    def _passes_mislinked(self, paths: Paths, places: Ints) -> Flags:
+        found, steps = np.zeros(len(places), bool), paths.parents[places]
+        # The last step back is the path's own start, which has no parent.
+        while (inner := (steps >= 0) & (paths.parents[steps] >= 0)).any():
+            found |= inner & self.mislinked[paths.ends[steps]]
+            steps = np.where(inner, paths.parents[steps], steps)
+        return found
+
     def _path(self, paths: Paths, path: int) -> str:
         parent = paths.parents[path]
         fact = self._fact(paths.ends[parent], paths.shapes[path] % self.rules.base - 1, paths.ends[path])
@@ -86,7 +97,7 @@ class Evidence:
         places, rows = spans(nearest.indptr[triples[:, 0]], nearest.indptr[triples[:, 0] + 1])
         peers = nearest.indices[places]
         fitting = self.links.holds(np.column_stack([peers, triples[rows, 1:]]))
-        fitting &= (self.types[peers] & self.types[triples[rows, 0]]).any(axis=1)
+        fitting &= (self.types[peers] & self.types[triples[rows, 0]]).any(axis=1) & ~self.mislinked[peers]
         rows, first = np.unique(rows[fitting], return_index=True)
         return zip(rows.tolist(), peers[fitting][first].tolist(), nearest.data[places][fitting][first], strict=True)
 
@@ -107,11 +118,15 @@ class Evidence:
 
     def _names(self, triples: Ints) -> Iterator[Reason]:
         links, names = self.links, [name.casefold() for name in self.names]
+        ways = enumerate(links.universe.both_ways(triples).tolist())
+        nested = [(index, *way) for index, way in ways if _is_part(names[way[0]], names[way[2]])]
+        if not nested:
+            return
         ends = zip(links.heads.tolist(), links.tails.tolist(), strict=True)
         within = links.relations[[names[head] in names[tail] for head, tail in ends]]
         counts = np.bincount(within, minlength=len(self.inverse))
-        for index, (part, relation, whole) in enumerate(links.universe.both_ways(triples).tolist()):
-            if counts[relation] > 1 and names[part] in names[whole] and names[part] != names[whole]:
+        for index, part, relation, whole in nested:
+            if counts[relation] > 1:
                 total = self._total(relation)
                 support = f"as in {counts[relation]:,} of the {total:,} '{self._phrase(relation)}' facts"
                 words = f"The name '{self.names[whole]}' contains '{self.names[part]}' ({support})"
@@ -129,6 +144,10 @@ class Evidence:
 
     def _total(self, relation: int) -> int:
         return int(self.links.together[relation, relation]) // (2 if self.inverse[relation] == relation else 1)
+
+
+def _is_part(part: str, whole: str) -> bool:
+    return part in whole and part != whole
 
 
 def _columns(matrix: csr_array, row: int) -> Ints:

@@ -16,6 +16,7 @@ from models.ranking.kernels import (
     product_at,
 )
 from models.ranking.links import Links
+from models.ranking.rules import Counts
 from models.ranking.similarity import Names
 from models.ranking.spreads import TINY, Spread, Spreads
 
@@ -35,8 +36,8 @@ class Shortlist(NamedTuple):
 
 
 class Features:
-    def __init__(self, links: Links, names: Names) -> None:
-        self.links, self.names, self.spreads = links, names, Spreads(links, names)
+    def __init__(self, links: Links, names: Names, counts: Counts | None = None) -> None:
+        self.links, self.names, self.spreads = links, names, Spreads(links, names, counts)
         universe = links.universe
         kinds, kind_count = universe.kinds, universe.kind_count
         asked = links.relations * kind_count + kinds[links.heads]

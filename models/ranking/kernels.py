@@ -44,12 +44,6 @@ def cells(matrix: csr_array, rows: Ints, columns: Ints) -> Floats:
     return np.asarray(matrix[rows, columns] if len(rows) else [], np.float32)
 
 
-def batches(count: int, entity_count: int) -> list[slice]:
-    """Cut queries into batches whose scores over all entities stay small."""
-    size = min(max(4_000_000 // entity_count, 32), 256)
-    return [slice(start, start + size) for start in range(0, count, size)]
-
-
 def spans(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
     """List every position in each range, and which range it lies in."""
     sizes = stops - starts

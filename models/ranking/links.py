@@ -91,6 +91,14 @@ class Links:
         """How many facts, of any relation, join the two ends of each triple."""
         return cells(self.pairs, triples[:, 0], triples[:, 2])
 
+    def relations_joining(self, triples: Ints) -> csr_array:
+        """[triple, relation]: those that lead from each triple's first entity to its last."""
+        count = self.universe.entity_count
+        wanted = triples[:, 0] * count + triples[:, 2]
+        pairs = np.repeat(np.arange(count), np.diff(self.pairs.indptr)) * count + self.pairs.indices
+        rows = np.minimum(pairs.searchsorted(wanted), len(pairs) - 1)
+        return scaled(self.pair_relations[rows], rows=(pairs[rows] == wanted).astype(np.float32))
+
     def closed(self, heads: Ints, relations: Ints) -> tuple[Ints, Ints]:
         """The (query, entity) cells that cannot be predicted: known answers, and the query's own entity."""
         queries, answers = self.answers[self.query_at[relations, heads]].nonzero()

@@ -1,114 +1,81 @@
-"""The small network that turns a shortlist's features into probabilities, and its fitting."""
+"""The small network that turns a shortlist's features into logits. It runs on numpy's arrays and on torch's."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
-import torch
-from torch import Tensor, nn
-from torch.optim.adamw import adamw
+import numpy as np
 
 from models.ranking.features import Shortlist
 from models.ranking.kernels import Floats, Ints
-from support.progress import track
 
-WIDTH = 64
-BATCH = 64
-EPOCHS = 4
-FEWEST_STEPS = 30
-RATE = 0.005
 CLOSED = -1e4
 ABSENT = -40
+
+Array = Any
+Weights = Mapping[str, Array]
+
+
+class Operations(NamedTuple):
+    """The few that the two libraries spell differently. The first two work in place."""
+
+    relu: Callable[[Array], Array]
+    at_least: Callable[[Array, Array], Array]
+    column_stack: Callable[[list[Array]], Array]
+
+
+NUMPY = Operations(
+    lambda values: np.maximum(values, 0, out=values),
+    lambda values, floor: np.maximum(values, floor, out=values),
+    np.column_stack,
+)
 
 
 class Inputs(NamedTuple):
     """Shortlists as the network reads them. Features are logarithms, and one below ABSENT was zero."""
 
-    features: Tensor  # [query, place, feature]
-    context: Tensor  # [query, feature]
-    open: Tensor  # [query, place]
-    relations: Tensor  # [query]
-    head_kinds: Tensor  # [query]
-    kinds: Tensor  # [query, place]
+    features: Array  # [query, place, feature]
+    context: Array  # [query, feature]
+    prior: Array  # [query, place]: the shortlist's own estimate, or CLOSED. An untrained network falls back on it
+    relations: Array  # [query]
+    head_kinds: Array  # [query]
+    kinds: Array  # [query, place]
 
 
 def inputs_of(shortlist: Shortlist, heads: Ints, relations: Ints, kinds: Ints) -> Inputs:
     features = _logarithm(shortlist.features)
-    context = torch.cat([_logarithm(shortlist.context), features.amax(dim=1)], dim=1)
-    rest = shortlist.open, relations, kinds[heads], kinds[shortlist.candidates]
-    return Inputs(features.contiguous(), context, *map(torch.from_numpy, rest))
+    context = np.column_stack([_logarithm(shortlist.context), features.max(axis=1)])
+    prior = np.where(shortlist.open, np.maximum(features[:, :, -1], -15), np.float32(CLOSED))
+    return Inputs(features, context, prior, relations, kinds[heads], kinds[shortlist.candidates])
 
 
-def _logarithm(values: Floats) -> Tensor:
-    return torch.from_numpy(values).clamp_(min=math.exp(ABSENT - 1)).log_().half()
+def _logarithm(values: Floats) -> Floats:
+    return np.log(np.maximum(values, math.exp(ABSENT - 1), out=values), out=values)
 
 
-class Scaling(nn.Module):
-    """Raise what is absent or faint to a floor, then centre and scale."""
+def logits_of(weights: Weights, inputs: Inputs, operations: Operations = NUMPY) -> Array:
+    """[query, place + 1]. The last is for an answer that is not on the shortlist. The inputs are overwritten."""
+    relu, at_least, column_stack = operations
 
-    def __init__(self, count: int) -> None:
-        super().__init__()
-        self.floor, self.mean, self.scale = (nn.Buffer(torch.zeros(count)) for _ in range(3))
+    def scaled(name: str, values: Array) -> Array:
+        """What is absent or faint is raised to a floor."""
+        values = at_least(values, weights[f"{name}.floor"])
+        values -= weights[f"{name}.mean"]
+        values *= weights[f"{name}.scale"]
+        return values
 
-    def fit(self, sample: Tensor) -> None:
-        sample = sample.float()
-        present = torch.where(sample > ABSENT, sample, torch.nan)
-        self.floor.copy_(present.nanquantile(0.05, dim=0).nan_to_num(0) - 1)
-        raised = torch.maximum(sample, self.floor)
-        self.mean.copy_(raised.mean(dim=0))
-        self.scale.copy_(1 / (raised.std(dim=0) + 0.5))
+    def layer(name: str, values: Array) -> Array:
+        values = values @ weights[f"{name}.weight"]
+        values += weights[f"{name}.bias"]
+        return values
 
-    def forward(self, values: Tensor) -> Tensor:
-        return values.float().clamp_(min=self.floor).sub_(self.mean).mul_(self.scale)
-
-
-class Network(nn.Module):
-    def __init__(self, features: int, context: int, relations: int, kinds: int) -> None:
-        super().__init__()
-        self.sizes = features, context, relations, kinds
-        self.scale_features, self.scale_context = Scaling(features), Scaling(context)
-        self.context = nn.Linear(context, WIDTH)
-        self.relations, self.head_kinds = nn.Embedding(relations, WIDTH), nn.Embedding(kinds, WIDTH)
-        self.shifts = nn.Linear(WIDTH, WIDTH + WIDTH // 2 + features + kinds + 1)
-        self.first = nn.Linear(features, WIDTH, bias=False)
-        self.second = nn.Linear(WIDTH, WIDTH // 2)
-        for table in self.relations, self.head_kinds, self.shifts:
-            nn.init.normal_(table.weight, std=0.02)
-
-    def forward(self, inputs: Inputs) -> Tensor:
-        """[query, place + 1]: logits. The last is for an answer that is not on the shortlist."""
-        features = self.scale_features(inputs.features)
-        query = self.context(self.scale_context(inputs.context))
-        query = (query + self.relations(inputs.relations) + self.head_kinds(inputs.head_kinds)).relu()
-        # The query decides how the candidates' features are weighed.
-        bias, weights, direct, kinds, outside = self.shifts(query).split(
-            [WIDTH, WIDTH // 2, self.sizes[0], self.sizes[3], 1], dim=1
-        )
-        hidden = self.second(self.first(features).add_(bias[:, None]).relu_()).relu_()
-        logits = ((weights[:, None] + 0.05) @ hidden.mT + 0.3 * direct[:, None] @ features.mT)[:, 0]
-        # The last feature is the shortlist's own estimate, which is what an untrained network falls back on.
-        logits = logits + kinds.gather(1, inputs.kinds) + inputs.features[:, :, -1].clamp(min=-15)
-        return torch.cat([logits.masked_fill(~inputs.open, CLOSED), outside - 1], dim=1)
-
-
-def fit_network(inputs: Inputs, answers: Tensor, relations: int, kinds: int, seed: int) -> Network:
-    """`answers` [query, place + 1] counts the hidden answers at each place."""
-    torch.manual_seed(seed)
-    network = Network(inputs.features.shape[2], inputs.context.shape[1], relations, kinds)
-    sample = torch.randperm(len(answers))[:300]
-    network.scale_features.fit(inputs.features[sample].flatten(0, 1))
-    network.scale_context.fit(inputs.context[sample])
-    epochs = max(EPOCHS, math.ceil(FEWEST_STEPS * BATCH / max(len(answers), BATCH)))
-    batches = [batch for _ in range(epochs) for batch in torch.split(torch.randperm(len(answers)), BATCH)]
-    weights: list[Tensor] = list(network.parameters())
-    means, squares = ([torch.zeros_like(each) for each in weights] for _ in range(2))
-    steps = [torch.zeros(()) for _ in weights]
-    for step, batch in enumerate(track(batches, "Fitting the ranker")):
-        logits = network(Inputs(*(part[batch] for part in inputs)))
-        gradients = torch.autograd.grad(-(logits.log_softmax(dim=1) * answers[batch]).sum() / BATCH, weights)
-        done = (step + 0.5) / len(batches)
-        # The function, since the class imports torch's compiler, which takes seconds.
-        adamw(
-            weights, list(gradients), means, squares, [], steps, lr=RATE * min(done / 0.05, 1 - done),
-            beta1=0.9, beta2=0.99, eps=1e-8, weight_decay=0.05, fused=True, amsgrad=False, maximize=False,
-        )  # fmt: skip
-    return network.requires_grad_(False)
+    features = scaled("features", inputs.features)
+    query = layer("query", scaled("context", inputs.context))
+    query = relu(query + weights["relations"][inputs.relations] + weights["head_kinds"][inputs.head_kinds])
+    # The query decides how the candidates' features are weighed.
+    hidden = features @ weights["first"]
+    hidden += layer("shift", query)[:, None]
+    hidden = relu(layer("second", relu(hidden)))
+    logits = (layer("last", query)[:, None] + 0.05) @ hidden.mT + 0.3 * layer("direct", query)[:, None] @ features.mT
+    of_kinds = layer("kinds", query)[np.arange(len(query))[:, None], inputs.kinds]
+    return column_stack([logits[:, 0] + of_kinds + inputs.prior, layer("unlisted", query) - 1])

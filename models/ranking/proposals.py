@@ -5,9 +5,13 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit
 
-from models.ranking.kernels import Flags, Floats, Ints, batches, largest_columns
+from models.evaluation import ScoreFunction
+from models.ranking.features import Features
+from models.ranking.kernels import Flags, Floats, Ints, largest_columns
 from models.ranking.links import Links
-from models.ranking.ranker import Chances
+from models.ranking.objections import fatal, passing
+from models.ranking.ranker import Chances, Ranker, embedding_chances
+from models.ranking.threads import rounds
 from models.ranking.vocabulary import Vocabulary
 from support.progress import track
 
@@ -48,7 +52,7 @@ class Proposer:
 
     def promising_queries(self, count: int, each: int) -> tuple[Ints, Ints]:
         """The queries that hide most answers: `count` in all, and `each` more for every relation and kind."""
-        worth = self.expected * self.vocabulary.may_ask
+        worth = self.expected * self.vocabulary.may_publish
         chosen = _largest(worth.ravel(), count).reshape(worth.shape)
         for relation, row in enumerate(worth):
             chosen[relation] |= _largest(row, each)
@@ -65,10 +69,10 @@ class Proposer:
         """
         vocabulary, links = self.vocabulary, self.links
         triples, chances = [np.empty((0, 3), np.int64)], [np.empty(0, np.float32)]
-        for batch in track(batches(len(askers), len(self.standing)), "Predicting"):
+        for batch in track(rounds(len(askers), len(self.standing)), "Predicting"):
             heads, asked = askers[batch], relations[batch]
             novel = self.chances(heads, asked)
-            allowed = vocabulary.may_ask[links.universe.inverse[asked]]
+            allowed = vocabulary.may_ask[links.universe.inverse[asked]] & ~vocabulary.mislinked
             novel *= allowed & (self.standing > self.standing[heads, None]) if upward else allowed
             cells = links.pairs[heads].nonzero()
             joined = np.zeros(novel.shape, np.float32)
@@ -79,15 +83,8 @@ class Proposer:
                 triples.append(np.column_stack([heads[queries], asked[queries], answers[queries, places]]))
                 chances.append(values[queries, places])
         found = np.concatenate(triples)
-        allowed = vocabulary.fits_types(vocabulary.as_published(found)) & ~vocabulary.is_rejected(found)
-        allowed &= ~self._contradicts(found)
+        allowed = vocabulary.fits_types(vocabulary.as_published(found)) & passing(fatal(vocabulary, links, found))
         return found[allowed], np.concatenate(chances)[allowed]
-
-    def _contradicts(self, triples: Ints) -> Flags:
-        """Whether a known fact says the same the other way round, in a relation that mostly runs one way."""
-        together, relations = self.links.together, triples[:, 1]
-        one_way = 2 * together[relations, self.links.universe.inverse[relations]] < together[relations, relations]
-        return np.asarray(one_way & self.links.holds(triples[:, ::-1]))
 
     def ask(self, triples: Ints) -> tuple[Ints, Floats]:
         """The same triples as seen from the end that scores them, and their chances."""
@@ -95,7 +92,7 @@ class Proposer:
         turned = self.standing[triples[:, 0]] > self.standing[triples[:, 2]]
         triples = ways[turned.astype(np.int64), np.arange(len(triples))]
         chances = np.empty(len(triples), np.float32)
-        for batch in batches(len(triples), len(self.standing)):
+        for batch in rounds(len(triples), len(self.standing)):
             askers, relations, answers = triples[batch].T
             chances[batch] = self.chances(askers, relations)[np.arange(len(askers)), answers]
         return triples, chances
@@ -112,6 +109,11 @@ class Proposer:
         bends = np.maximum(rough + 2.5, 0), (rough + 3) * (joining == 0)
         columns = [rough, log_chances + 2, log_expected + 2, *bends, *flags, *np.log1p(sizes)]
         return np.column_stack(columns).astype(np.float32)
+
+
+def proposer_of(vocabulary: Vocabulary, features: Features, score: ScoreFunction, ranker: Ranker | None) -> Proposer:
+    chances = ranker.chances(features, score) if ranker else embedding_chances(score, features.links)
+    return Proposer(vocabulary, features.links, chances)
 
 
 def scores_of(signals: Floats, weights: Floats | None = None) -> Floats:

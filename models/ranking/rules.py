@@ -29,14 +29,29 @@ class Paths(NamedTuple):
     parents: SmallInts  # the same path without its last step
 
 
-class Rules:
-    """The shapes that most often lead to an answer, with their counts."""
+class Counts(NamedTuple):
+    """The last column, which index -1 finds, is for the shapes that made no rule."""
 
-    def __init__(self, links: Links) -> None:
+    shapes: Ints
+    tries: Floats  # [shape]: paths seen
+    hits: Floats  # [relation, shape]: those whose ends the relation joins
+
+
+class Rules:
+    """The shapes that most often lead to an answer. They are mined, unless their `counts` are at hand."""
+
+    def __init__(self, links: Links, counts: Counts | None = None) -> None:
         self.links = links
         self.base = len(links.universe.inverse) + 1
         self.longest = min(LONGEST, int(62 / np.log2(self.base)))
         self._graph = _without_echoes(links)
+        self.counts = counts or self._mine()
+        self.shapes, self.tries, self.hits = pd.Index(self.counts.shapes), self.counts.tries, self.counts.hits
+        self.confidence = self.hits / (self.tries + UNSEEN_FAILURES)
+        self.numbers(self.counts.shapes)  # pandas builds its table on first use, which threads must not do at once.
+
+    def _mine(self) -> Counts:
+        links = self.links
         shapes, cells = self._sample()
         numbers, found = pd.factorize(shapes)
         joined = cells >= 0
@@ -44,11 +59,8 @@ class Rules:
         hits = reached @ links.pair_relations
         support = hits.max(axis=1).toarray()
         best = np.argsort(-support, kind="stable")[: min(MOST_CELLS // self.base, int((support >= 2).sum()))]
-        # The last column, which index -1 finds, is for the shapes that made no rule.
-        self.shapes = pd.Index(found[best])
-        self.tries = np.append(np.bincount(numbers)[best], 0).astype(np.float32)
-        self.hits = np.pad(hits[best].T.toarray(), ((0, 0), (0, 1)))
-        self.confidence = self.hits / (self.tries + UNSEEN_FAILURES)
+        tries = np.append(np.bincount(numbers)[best], 0).astype(np.float32)
+        return Counts(found[best], tries, np.pad(hits[best].T.toarray(), ((0, 0), (0, 1))))
 
     def numbers(self, shapes: Ints) -> Ints:
         """Each shape's column in `confidence`, or -1."""

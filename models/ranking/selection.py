@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from models.ranking.kernels import Flags, Floats, Ints
+from models.ranking.objections import passing, unasked
 from models.ranking.proposals import Proposer
 from models.ranking.vocabulary import Vocabulary
 from models.settings import CompletionSettings
@@ -24,7 +25,7 @@ def candidates(proposer: Proposer, settings: CompletionSettings) -> tuple[Ints, 
     count = min(max(settings.max_predictions // 2, FEWEST_QUERIES), len(proposer.vocabulary.triples) * 2)
     queries = proposer.promising_queries(count, QUERIES_FOR_EACH_RELATION)
     triples, chances = proposer.propose(*queries, KEPT_FOR_EACH_QUERY, upward=True)
-    telling = proposer.links.joining(triples) <= settings.max_known_per_pair
+    telling = passing(unasked(proposer.vocabulary, proposer.links, triples, settings.max_known_per_pair))
     return triples[telling], proposer.signals(triples[telling], chances[telling])
 
 

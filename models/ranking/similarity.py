@@ -20,11 +20,21 @@ def tokens(name: str) -> set[str]:
     """Chinese gives its characters and their pairs; other words give themselves and their two ends."""
     found: set[str] = set()
     for word in WORDS.findall(unicodedata.normalize("NFKC", name).casefold()):
-        if "\u3400" <= word[0] <= "\u9fff":
+        if _is_chinese(word):
             found.update(word, (word[start : start + 2] for start in range(len(word) - 1)))
         else:
             found.update((word, word[:STEM], word[-STEM:]))
     return found
+
+
+def spaced(name: str) -> str:
+    """The name with a space around each word and Chinese character, so that `in` finds only whole ones."""
+    words = WORDS.findall(unicodedata.normalize("NFKC", name).casefold())
+    return f" {' '.join(' '.join(word) if _is_chinese(word) else word for word in words)} "
+
+
+def _is_chinese(word: str) -> bool:
+    return "\u3400" <= word[0] <= "\u9fff"
 
 
 def nearest_by(traits: csr_array) -> csr_array:

@@ -1,15 +1,13 @@
-"""The files of a model snapshot, and the model that they make."""
+"""The files of a model snapshot."""
 
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from models.embedding.model import Embedding
-from models.ranking.features import Features
-from models.ranking.proposals import Proposer
-from models.ranking.ranker import Ranker, embedding_chances
-from models.ranking.vocabulary import Vocabulary
+from models.ranking.affine import AffineEmbedding
+from models.ranking.rules import Counts
+from models.storage import read_arrays, write_arrays
 from support.errors import MellitusError
 
 FORMAT = 1
@@ -18,11 +16,15 @@ RANKER = "ranker.safetensors"
 EMBEDDING = "embedding.safetensors"
 # It never saw the held-out facts, so it is the only one that a later run may start from.
 TRAINING_EMBEDDING = "training_embedding.safetensors"
+# What `predict` and `explain` would otherwise work out again for each question.
+RULES = "rules.safetensors"
+AFFINE = "affine.safetensors"
 
 
 @dataclass(frozen=True)
 class Description:
     settings: dict[str, Any]
+    vocabulary: str  # its digest
     kinds: list[list[str]]
     tags: list[str]
     calibration: list[float]
@@ -43,6 +45,15 @@ class Description:
             raise MellitusError(f"The model in {folder} is missing or damaged ({error}). Train again.") from error
 
 
-def proposer_of(vocabulary: Vocabulary, features: Features, embedding: Embedding, ranker: Ranker | None) -> Proposer:
-    chances = ranker.chances(features, embedding) if ranker else embedding_chances(embedding, features.links)
-    return Proposer(vocabulary, features.links, chances)
+def save_for_questions(folder: Path, counts: Counts, affine: AffineEmbedding | None) -> None:
+    write_arrays(folder / RULES, counts._asdict(), {})
+    if affine:
+        write_arrays(folder / AFFINE, vars(affine), {})
+
+
+def load_counts(folder: Path) -> Counts:
+    return Counts(**read_arrays(folder / RULES)[0])
+
+
+def load_affine(folder: Path) -> AffineEmbedding:
+    return AffineEmbedding(**read_arrays(folder / AFFINE)[0])

@@ -7,7 +7,7 @@ from scipy.sparse import csr_array, eye_array
 
 from models.ranking.kernels import Floats, Ints, Parts, largest_of_product, matrix_of, parts, scaled, spans
 from models.ranking.links import Links
-from models.ranking.rules import Rules
+from models.ranking.rules import Counts, Rules
 from models.ranking.similarity import Names, nearest_by
 
 BEAM = 32  # entities that a walk goes on from, and alike queries that are heard
@@ -36,8 +36,8 @@ class Spread(NamedTuple):
 
 
 class Spreads:
-    def __init__(self, links: Links, names: Names) -> None:
-        self.links, self.names, self.rules = links, names, Rules(links)
+    def __init__(self, links: Links, names: Names, counts: Counts | None) -> None:
+        self.links, self.names, self.rules = links, names, Rules(links, counts)
         universe, answered = links.universe, links.answers.T.tocsr()
         self.joins, self.strengths = links.pairs.sign(), links.pairs.log1p()
         root = 1 / np.sqrt(self.strengths.sum(axis=1) + TINY)

@@ -10,8 +10,9 @@ from models.graph import Graph
 from models.knowledge import Knowledge
 from models.ranking.kernels import Flags, Ints
 from models.ranking.links import Universe
-from models.ranking.similarity import tokens
+from models.ranking.similarity import spaced, tokens
 from support.errors import InputError
+from support.files import value_digest
 
 MOST_KINDS = 100
 MOST_RELATIONS = 2_000
@@ -71,6 +72,13 @@ class Vocabulary:
         symmetric = np.flatnonzero(self.universe.symmetric)
         self.may_ask[symmetric] |= self.may_ask[symmetric + len(self.relations)]
         self.may_ask[symmetric + len(self.relations)] = False
+        self.mislinked = entities["mislinked"].to_numpy(bool)
+        published = np.tile(self.relations["predicted"] != "asked", 2)
+        self.may_publish = self.may_ask & published[:, None] & ~self.mislinked
+
+    @property
+    def digest(self) -> str:
+        return value_digest([self._stated.entities, self._stated.relations])
 
     def use_kinds(self, kinds: list[list[str]]) -> None:
         """A trained ranker knows kinds by their numbers, so they must stay as they were when it was fitted."""
@@ -93,6 +101,16 @@ class Vocabulary:
 
     def is_rejected(self, triples: Ints) -> Flags:
         return np.isin(self.universe.keys(triples), self._rejected)
+
+    def nested_names(self, triples: Ints) -> Flags:
+        """Whether a name of one end stands whole within a name of the other."""
+        names = {entity: list(map(spaced, self.universe.names[entity])) for entity in np.unique(triples[:, [0, 2]])}
+        texts = {entity: "|".join(spellings) for entity, spellings in names.items()}
+
+        def within(part: int, whole: int) -> bool:
+            return any(name in texts[whole] for name in names[part])
+
+        return np.array([within(a, b) or within(b, a) for a, b in triples[:, [0, 2]].tolist()], bool)
 
     def decode(self, triples: Ints) -> pd.DataFrame:
         ids, names = self.entities["id"].array, self.relations.index.array

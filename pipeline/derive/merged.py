@@ -19,6 +19,8 @@ from pipeline.truth import GLOSSARY_SOURCE, Truth
 
 # An indexed text may hold 32 kB, and a character takes up to four bytes.
 SEARCH_CHARACTERS = 8000
+# An abbreviation, or SDKG-11's way to tell a phenotype from a disease. An entity bears one only for want of another.
+OBSCURE_NAME = r"[A-Za-z0-9-]{0,4}[A-Z][A-Z0-9]|Phenotype Of .+"
 
 Rows = NDArray[np.intp]
 
@@ -49,8 +51,9 @@ class MergedGraph:
         rows = rows_of(self.term_ids, terms["term"])
         nameless = terms["term"] == "sdkg:" + terms["name"]
         terms = terms.assign(entity=self._entity_of_term[rows], uses=uses[rows], nameless=nameless)
-        order = {"entity": True, "knowledge": False, "nameless": True, "uses": False, "name": True, "term": True}
-        return terms.sort_values(list(order), ascending=list(order.values()), ignore_index=True)
+        terms["obscure"] = terms["name"].str.fullmatch(OBSCURE_NAME)
+        order = ["entity", "knowledge", "nameless", "obscure", "uses", "name", "term"]
+        return terms.sort_values(order, ascending=[by not in ("knowledge", "uses") for by in order], ignore_index=True)
 
     @cached_property
     def entities(self) -> pa.Table:
@@ -84,8 +87,13 @@ class MergedGraph:
 
     @cached_property
     def naming_terms(self) -> list[str]:
-        """Each entity's most used term, whose name it bears."""
+        """The term whose name each entity bears."""
         return self.terms.drop_duplicates("entity")["term"].tolist()
+
+    @cached_property
+    def most_used_terms(self) -> list[str]:
+        by_use = self.terms.sort_values(["entity", "knowledge", "uses", "term"], ascending=[True, False, False, True])
+        return by_use.drop_duplicates("entity")["term"].tolist()
 
     @cached_property
     def facts(self) -> pa.Table:

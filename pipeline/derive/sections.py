@@ -36,7 +36,7 @@ class Sections:
         self.graph = graph
         # An entity lives in the node of its most used term, so a merge moves the fewer relationships.
         self.nodes = [
-            _nodes("Entity", pd.Index(graph.naming_terms, dtype="str"), graph.entities),
+            _nodes("Entity", pd.Index(graph.most_used_terms, dtype="str"), graph.entities),
             self._concepts(),
             self._patients(),
         ]

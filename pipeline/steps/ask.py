@@ -8,6 +8,7 @@ from cypher.lookup import find_entity, find_relation, find_triple
 from cypher.runs import live_run
 from pipeline.derive.merged import MergedGraph
 from pipeline.derive.predictions import follow, members_of, still_open
+from pipeline.derive.statements import Statements
 from pipeline.snapshot import KNOWLEDGE_MODEL, Snapshot, newest
 from pipeline.steps.export import read_knowledge
 from pipeline.truth import Truth
@@ -21,30 +22,33 @@ if TYPE_CHECKING:
 class Oracle:
     def __init__(self, workspace: Workspace, database: Database) -> None:
         live = live_run(database)
-        self.database = database
+        self.database, self.statements = database, Statements(Truth(database))
         self.snapshot = Snapshot.open(workspace.snapshots / live["id"]) if live else newest(workspace.snapshots, True)
         if "mrr" not in self.snapshot.verify().manifest["metrics"]:
             raise InputError("The last run had too few facts to learn from. Load more, and run `mellitus complete`.")
         self.knowledge = read_knowledge(self.snapshot)
         self.members = members_of(self.knowledge.entities)
-        self.graph = MergedGraph(Truth(database))
 
     def predict(self, name: str, word: str | None, top: int) -> list[dict[Any, Any]]:
-        layer = self.graph.layer
+        layer = self.statements.layer
         relation = self._learned(find_relation(layer, word)[0]) if word else None
         types = (
             layer.types_under(layer.relations[relation].domain + layer.relations[relation].range) if relation else ()
         )
         entity = self._id_in_snapshot(find_entity(self.database, name, types))
-        # Some may have been accepted or rejected since the run.
-        found = self._predictor.predict(entity, relation, top + len(self.graph.statements.verdicts))
-        found = still_open(self.graph, follow(self.graph, self.members, found))[:top]
-        names = self.graph.entities["name"].to_numpy()
-        found = found.assign(head=names[found["head"]], tail=names[found["tail"]], evidence=found["evidence"].map(list))
+        if self.statements.truth.inputs_digest() == self.snapshot.manifest["inputs"]:
+            found = self._predictor.predict(entity, relation, top)
+            names = self.knowledge.entities.set_index("id")["name"]
+        else:  # Some may have been accepted, rejected or merged since the run.
+            graph = MergedGraph(self.statements.truth)
+            found = self._predictor.predict(entity, relation, top + len(self.statements.verdicts))
+            found = still_open(graph, follow(graph, self.members, found))[:top]
+            names = graph.entities["name"].to_pandas()
+        found = found.assign(head=found["head"].map(names), tail=found["tail"].map(names))
         return found[["head", "relation", "tail", "score", "rank", "novel", "evidence"]].to_dict("records")
 
     def explain(self, head_name: str, word: str, tail_name: str) -> dict[str, Any]:
-        head, relation, tail = find_triple(self.database, self.graph.layer, head_name, word, tail_name)
+        head, relation, tail = find_triple(self.database, self.statements.layer, head_name, word, tail_name)
         triple = self._id_in_snapshot(head), self._learned(relation), self._id_in_snapshot(tail)
         asked = {"head": head["name"], "relation": relation, "tail": tail["name"]}
         return asked | self._predictor.explain(*triple) | {"run": self.snapshot.id}
@@ -56,7 +60,7 @@ class Oracle:
         return Predictor(self.snapshot.folder / KNOWLEDGE_MODEL, self.knowledge)
 
     def _learned(self, relation: str) -> str:
-        if not self.graph.layer.relations[relation].predicted:
+        if self.statements.layer.relations[relation].predicted == "never":
             raise InputError(f"{relation} is never predicted. `mellitus query about` shows what the sources say.")
         if not (self.knowledge.facts["relation"] == relation).any():
             raise InputError(f"The model has seen no {relation} fact. Load some, and run `mellitus complete`.")

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from cypher.concepts import RESERVED_RELATIONS
+from etl.mislinks import mislinked
 from models.knowledge import Knowledge
 from pipeline.derive.cohorts import RECORD_TABLES
 from pipeline.derive.merged import MergedGraph
@@ -39,14 +40,18 @@ def knowledge_of(graph: MergedGraph) -> Knowledge:
         {
             "relation": name,
             "phrase": relation.phrase or name,
-            "domain": list(layer.types_under(relation.domain)) if relation.predicted else [],
+            "domain": list(layer.types_under(relation.domain)) if relation.predicted != "never" else [],
             "range": list(layer.types_under(relation.range)),
             "symmetric": relation.symmetric,
+            "predicted": relation.predicted,
+            "effect": relation.effect,
         }
         for name, relation in layer.relations.items()
         if name not in RESERVED_RELATIONS
     )
-    return Knowledge(graph.describe(terms).to_pandas(), by_id(facts), relations, by_id(graph.rejected))
+    entities = graph.describe(terms).to_pandas()
+    entities["mislinked"] = entities["id"].isin(graph.ids[terms["entity"][mislinked(terms)]])
+    return Knowledge(entities, by_id(facts), relations, by_id(graph.rejected))
 
 
 def read_knowledge(snapshot: Snapshot) -> Knowledge:

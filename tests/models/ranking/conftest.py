@@ -46,12 +46,14 @@ def knowledge_of():
         names = entities["id"].str.replace(":", " ")
         entities = entities.assign(
             name=names,
+            mislinked=False,
             names=[[name] for name in names],
             types=[[name.split()[0]] for name in names],
             sources=[["tcm" if name.startswith("Herb") else "western"] for name in names],
         )
         table = table.replace(merged).drop_duplicates().query("head != tail")
         relations = pd.DataFrame(RELATIONS, columns=["relation", "phrase", "domain", "range", "symmetric"])
+        relations = relations.assign(predicted="always", effect="neither")
         return Knowledge(entities, table, relations, pd.DataFrame(list(rejected), columns=TRIPLE))
 
     return build

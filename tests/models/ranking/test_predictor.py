@@ -1,12 +1,16 @@
 import json
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from models.embedding.model import Embedding
 from models.predictor import Predictor
+from models.ranking.snapshot import EMBEDDING, load_affine
 from support.errors import InputError, MellitusError
 
 
@@ -74,3 +78,15 @@ def test_another_graph_or_format_is_refused(trained, knowledge_of, facts, tmp_pa
     (newer / "model.json").write_text('{"format": 99}')
     with pytest.raises(MellitusError, match="format 99"):
         Predictor(newer, knowledge_of(facts))
+
+
+def test_the_stored_maps_score_as_the_embedding_does(trained):
+    embedding = Embedding.load(trained[0] / EMBEDDING)
+    subjects, relations = np.arange(40), np.arange(40) % (2 * len(embedding.graph.relations))
+    scores = load_affine(trained[0]).score(subjects, relations)
+    assert np.allclose(scores[:, 40:], embedding.score(subjects, relations)[:, 40:], atol=1e-3)
+
+
+def test_questions_need_no_torch():
+    check = "import sys, models.predictor, pipeline.steps.ask; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", check]).returncode == 0

@@ -1,0 +1,47 @@
+"""Why a likely triple may still not be worth a researcher's time."""
+
+import numpy as np
+
+from models.ranking.kernels import Flags, Ints
+from models.ranking.links import Links
+from models.ranking.vocabulary import Vocabulary
+
+Objections = dict[str, Flags]
+"""For each objection, in words, the triples that it holds against."""
+
+
+def fatal(vocabulary: Vocabulary, links: Links, triples: Ints) -> Objections:
+    """These keep a triple from every list."""
+    together, relations = links.together, triples[:, 1]
+    one_way = 2 * together[relations, links.universe.inverse[relations]] < together[relations, relations]
+    return {
+        "a reviewer rejected it": vocabulary.is_rejected(triples),
+        "a known fact says it the other way round": one_way & links.holds(triples[:, ::-1]),
+    }
+
+
+def unasked(vocabulary: Vocabulary, links: Links, triples: Ints, most_known: int) -> Objections:
+    """These keep a triple out unless somebody asks for its relation."""
+    predicted = vocabulary.relations["predicted"].to_numpy(object)
+    relations, joining = triples[:, 1] % len(predicted), links.joining(triples)
+    return {
+        "this relation is predicted only on request": (predicted == "asked")[relations],
+        "the source misread a word as one of the two": vocabulary.mislinked[triples[:, [0, 2]]].any(axis=1),
+        "one name holds the other": vocabulary.nested_names(triples),
+        "a known fact says as much": (predicted == "novel")[relations] & (joining > 0),
+        "a known fact states the opposite effect": _opposed(vocabulary, links, triples),
+        f"more than {most_known} facts join the two": joining > most_known,
+    }
+
+
+def _opposed(vocabulary: Vocabulary, links: Links, triples: Ints) -> Flags:
+    effects = vocabulary.relations["effect"].to_numpy(object)
+    signs = np.concatenate([1 * (effects == "raises") - (effects == "lowers"), effects == "is raised"])
+    ways = links.universe.both_ways(triples)
+    known, own = links.relations_joining(ways), signs[ways[:, 1]]
+    opposed = [(own == sign) & (known @ (signs == -sign) > 0) for sign in (1, -1)]
+    return np.asarray(np.reshape(opposed, (4, len(triples))).any(axis=0))
+
+
+def passing(objections: Objections) -> Flags:
+    return np.asarray(~np.any(list(objections.values()), axis=0))
