@@ -87,7 +87,7 @@ def _exceptions(rules: Iterable[tuple[str, str, str, str]]) -> list[tuple[str, s
 
 
 def label(events: pd.DataFrame, outcomes: pd.DataFrame) -> pd.DataFrame:
-    """Each patient's first recording of each outcome: patient, order, outcome."""
+    """Every recording of an outcome: patient, order, outcome. The first is the case, and the rest help training."""
     rules: dict[tuple[str, str], list[tuple[str, str]]] = {}
     for outcome, system, match, code in outcomes[RULE_COLUMNS].itertuples(index=False):
         rules.setdefault((match, _key(code) if system != BY_NAME else code), []).append((system, outcome))
@@ -115,7 +115,7 @@ def label(events: pd.DataFrame, outcomes: pd.DataFrame) -> pd.DataFrame:
     found = map_distinct_rows(diagnoses[["term", "name"]], outcomes_of, {"outcome": "object"}).outcome
     labels = diagnoses[["patient", "order"]].assign(outcome=found)[found.map(bool).astype(bool)].explode("outcome")
     labels = labels.astype({"outcome": "str"}).sort_values(["patient", "order", "outcome"])
-    return labels.drop_duplicates(["patient", "outcome"], ignore_index=True)
+    return labels.drop_duplicates(ignore_index=True)
 
 
 def _key(code: str) -> str:

@@ -95,7 +95,7 @@ def units(
 def read_labelled(
     path: Path, outcomes: Path | None, options: dict[str, Any]
 ) -> tuple["Records", "pd.DataFrame", list[str]]:
-    """The records, where each outcome is first recorded, and the outcomes' names."""
+    """The records, where each outcome is recorded, and the outcomes' names."""
     from etl.emr.options import EmrOptions
     from etl.emr.outcomes import label, read_outcomes
     from etl.emr.read import read_emr

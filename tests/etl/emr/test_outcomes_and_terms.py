@@ -41,9 +41,10 @@ def test_default_outcomes(load, row, outcomes):
     assert outcomes_of(load, row) == outcomes
 
 
-def test_only_the_first_recording_is_a_label(load):
+def test_each_recorded_diagnosis_is_a_label(load):
     rows = "P1,2021-01-01,drug,,,heart failure pill\nP1,2021-02-01,dx,,I50.9,\nP1,2021-03-01,dx,,I50.1,\n"
-    assert label(load(HEADER + rows).events, read_outcomes(None)).to_numpy().tolist() == [["P1", 2, "heart_failure"]]
+    labels = label(load(HEADER + rows).events, read_outcomes(None))
+    assert labels.to_numpy().tolist() == [["P1", 2, "heart_failure"], ["P1", 3, "heart_failure"]]
     assert label(load(HEADER + "P1,2021-01-01,drug,,,insulin\n").events, read_outcomes(None)).empty
 
 
