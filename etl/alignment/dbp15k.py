@@ -77,8 +77,7 @@ def _read_entities(file: File) -> pd.Series:
 def _read_graph(file: File, ids: pd.Index) -> Graph:
     cells = _read_columns(file, ("head", "relation", "tail"))
     relations = pd.factorize(cells[1], sort=True)[0]
-    triples = np.column_stack([_numbers(cells[0], ids, file), relations, _numbers(cells[2], ids, file)])
-    return Graph(len(ids), np.unique(triples, axis=0))
+    return Graph.of(len(ids), _numbers(cells[0], ids, file), relations, _numbers(cells[2], ids, file))
 
 
 def _read_links(file: File, entities: list[pd.Series]) -> Ids:

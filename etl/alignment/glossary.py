@@ -54,6 +54,16 @@ def entries_by_form(family: str) -> dict[str, Entry]:
     return {form: entries.pop() for form, entries in claims.items() if len(entries) == 1}
 
 
+@cache
+def entries_by_abbreviation(family: str) -> dict[str, list[Entry]]:
+    """The meanings of the normal form of each abbreviation."""
+    meanings: dict[str, list[Entry]] = {}
+    for entry in entries_of(family):
+        for form in dict.fromkeys(normal_form(short, family) for short in entry.abbreviations):
+            meanings.setdefault(form, []).append(entry)
+    return meanings
+
+
 def entry_for(name: str, family: str) -> Entry | None:
     return entries_by_form(family).get(normal_form(name, family))
 

@@ -1,14 +1,21 @@
 """The loaded terms, each placed in the synonym graph of its family."""
 
+import gc
 from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
 from typing import NamedTuple
 
 import pandas as pd
 
 from cypher.concepts import ConceptLayer
-from etl.alignment.name_graph import Claim, NameGraph
+from etl.alignment.claims import Claim, Claims
+from etl.alignment.glossary import entries_by_abbreviation
+from etl.alignment.name_graph import NameGraph
 from etl.alignment.normal_forms import UNKNOWN_FAMILY, normal_form
-from etl.alignment.terminology import DIFFERENT, SAME
+from etl.alignment.terminology import DIFFERENT, SAME, SIMILAR
+
+GENE_FAMILY = "gene"
 
 
 class Spelling(NamedTuple):
@@ -24,13 +31,17 @@ class Lexicon:
         for term, name, kind in sorted(set(rows(terms, "term", "name", "type"))):
             if not _is_bare_code(term, name, families[kind]) and normal_form(name, families[kind]):
                 self.spellings.setdefault(term, []).append(Spelling(families[kind], name))
+        self._parted_by_id: list[tuple[str, str]] = []
         self.claims = self._read_claims(synonyms)
         self.graphs = self._build_graphs()
         self.users: dict[tuple[str, str], list[str]] = {}  # the terms with a name in each group
         for term, spellings in self.spellings.items():
             for group in dict.fromkeys(map(self.group, spellings)):
                 self.users.setdefault(group, []).append(term)
-        self.anchors = {term: anchor for term in self.spellings if (anchor := self._choose_anchor(term))}
+
+    @cached_property
+    def anchors(self) -> dict[str, Spelling]:
+        return {term: anchor for term in self.spellings if (anchor := self._choose_anchor(term))}
 
     def group(self, spelling: Spelling) -> tuple[str, str]:
         return spelling.family, self.graphs[spelling.family].group(spelling.name)
@@ -54,10 +65,19 @@ class Lexicon:
                     found.setdefault(self.group(Spelling(family, synonym)), Spelling(family, synonym))
         return list(found.values())
 
+    def means_more(self, name: str, family: str) -> bool:
+        """Whether a name also abbreviates something of another family, as the gene symbol CAD does a disease."""
+        listed = entries_by_abbreviation(UNKNOWN_FAMILY).get(normal_form(name, UNKNOWN_FAMILY), ())
+        defined_in = {other for other, graph in self.graphs.items() if name in graph.abbreviations}
+        if family != GENE_FAMILY:
+            defined_in.discard(UNKNOWN_FAMILY)  # that may be the very thing
+        return bool(({entry.family for entry in listed} | defined_in) - {family})
+
     def declared_different(self) -> Iterator[tuple[str, str]]:
         """The pairs of terms that a terminology tells apart, even if only by a plural or a capital."""
-        for a, b, _ in self.claims.get(DIFFERENT, ()):
-            for family, graph in self.graphs.items():
+        yield from self._parted_by_id
+        for family, graph in self.graphs.items():
+            for a, b, *_ in self.claims[DIFFERENT].near(graph.all_names()):
                 exactly = graph.form(a) == graph.form(b)
                 ones, others = (self._terms_spelled(name, family, exactly) for name in (a, b))
                 yield from ((one, other) for one in ones for other in others if a != b)
@@ -70,15 +90,18 @@ class Lexicon:
             if any(spell(spelling.name) == spell(name) for spelling in self.spellings[term])
         ]
 
-    def _read_claims(self, synonyms: pd.DataFrame | None) -> dict[str, list[Claim]]:
-        claims: dict[str, list[Claim]] = {}
+    def _read_claims(self, synonyms: pd.DataFrame | None) -> dict[str, Claims]:
+        claims: dict[str, list[Claim]] = {SAME: [], SIMILAR: [], DIFFERENT: []}
         if synonyms is not None:
             for *pair, relation, origin in sorted(set(rows(synonyms, "a", "b", "relation", "origin"))):
                 # A mapping without labels names terms by their ids.
+                if relation == DIFFERENT and self.terms.issuperset(pair):
+                    self._parted_by_id.append((pair[0], pair[1]))
+                    continue
                 a, b = (self.spellings[text][0].name if text in self.spellings else text for text in pair)
                 verb = "gives" if relation == SAME else "suggests"
-                claims.setdefault(relation, []).append(Claim(a, b, f"The terminology {origin} {verb} “{a}” for “{b}”"))
-        return claims
+                claims[relation].append(Claim(a, b, f"The terminology {origin} {verb} “{a}” for “{b}”"))
+        return {relation: Claims(listed) for relation, listed in claims.items()}
 
     def _build_graphs(self) -> dict[str, NameGraph]:
         names: dict[str, set[str]] = {}
@@ -91,12 +114,17 @@ class Lexicon:
             for definition in graph.definitions.values():
                 for short in definition.abbreviations:
                     meanings.setdefault(short, set()).add(definition.base)
-        for graph in graphs.values():
-            graph.connect(self.claims.get(SAME, []), meanings)
+        for family, graph in graphs.items():
+            # To a short name without a type, a gene of that symbol is one more meaning.
+            genes = names.get(GENE_FAMILY, ()) if family == UNKNOWN_FAMILY else ()
+            as_genes = {symbol: {symbol, *meanings.get(symbol, ())} for symbol in genes}
+            graph.connect(self.claims[SAME], meanings | as_genes)
         return graphs
 
     def _choose_anchor(self, term: str) -> Spelling | None:
         """The one name by which a term merges, so that a code with several names never bridges two entities."""
+        if len(self.spellings[term]) == 1:
+            return self.spellings[term][0]
         shared = {self.group(s): s for s in reversed(self.spellings[term]) if len(self.users[self.group(s)]) > 1}
         if len(shared) < 2:
             return next(iter(shared.values()), self.spellings[term][0])
@@ -112,6 +140,18 @@ class Lexicon:
         ):
             return None
         return best
+
+
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """Alignment keeps millions of small objects and makes no cycles, so the garbage collector only rescans them."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def rows(table: pd.DataFrame, *columns: str) -> Iterator[tuple[str, ...]]:

@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from rapidfuzz import fuzz, process
 
+from etl.alignment.normal_forms import Style, style_of
 from etl.alignment.spelling import HAN, has_han
 from models.alignment.grams import character_grams
 from models.alignment.graph import Ids
@@ -20,8 +22,15 @@ LEAST_RATIO, LEAST_CHINESE_RATIO = 70, 66
 # Words that seldom change what a name stands for.
 FILLER = re.compile(
     r"\b(?:of|in|disease|disorder|syndrome|level|circulating|serum|plasma|blood|morphology|morphological|human|zwitterion)\b"
-    r"|疾病|病变|药物|制剂|治疗|疗法|手术|水平|浓度|检查|检测|测定|[的性症病术药脏(),]"
+    r"|病变|水平|浓度|[的性症病脏(),]"
 )
+# These only say what kind of thing a name is. In another family they change it: 肾毒性药物, 手术创伤.
+KIND_WORDS = {
+    "condition": re.compile("(?<!性)疾病$"),
+    "substance": re.compile("(?:药物?|制剂)$"),
+    "test": re.compile("^[检监]测|(?:检查|检测|测定)$"),
+    "therapy": re.compile("(?:治疗|疗法|术)(?<!手术)$"),
+}
 ADJECTIVES = {"abnormal": "abnormality", "high": "increased", "low": "decreased", "tumor": "neoplasm"}
 UNIT = re.compile(rf"[{HAN}]|[^\s{HAN}]+")
 DIGITS = re.compile(r"\d+")
@@ -34,15 +43,16 @@ class Lookalike(NamedTuple):
     how: str
 
 
-def find_lookalikes(forms: Sequence[str], owners: Ids, chemical: bool) -> Iterator[Lookalike]:
+def find_lookalikes(forms: Sequence[str], owners: Ids, family: str) -> Iterator[Lookalike]:
     """Pairs of normal forms with different owners, a few for each form. In a chemical name, order and letters count."""
+    chemical = style_of(family) is Style.MOLECULE
+    if family in KIND_WORDS:
+        forms = [KIND_WORDS[family].sub("", form) or form for form in forms]
     cores = np.array([_core(form, chemical) for form in forms], dtype=object)
-    numbers = np.unique([" ".join(sorted(DIGITS.findall(core)))[:24] for core in ["", *cores]], return_inverse=True)[1][
-        1:
-    ]
+    numbers = pd.factorize(np.array([" ".join(sorted(DIGITS.findall(core))) or None for core in cores], object))[0]
     a, b = _blocked_pairs(cores)
     # Numbered siblings are vetoed later on, and would crowd the likely pairs out.
-    possible = (owners[a] != owners[b]) & ((numbers[a] == numbers[b]) | (numbers[a] * numbers[b] == 0))
+    possible = (owners[a] != owners[b]) & ((numbers[a] == numbers[b]) | (numbers[a] < 0) | (numbers[b] < 0))
     a, b = a[possible], b[possible]
     if not len(a):
         return
@@ -76,7 +86,7 @@ def _blocked_pairs(cores: np.ndarray) -> tuple[Ids, Ids]:
     order = order[np.lexsort((names[order], grams[order]))]
     names, grams = names[order].astype(np.int64), grams[order]
     keys = [(names[:-gap] * len(cores) + names[gap:])[grams[:-gap] == grams[gap:]] for gap in range(1, WINDOW + 1)]
-    a, b = np.divmod(np.unique(np.concatenate(keys)), len(cores))
+    a, b = np.divmod(np.sort(pd.unique(np.concatenate(keys))), len(cores))
     return alphabetical[a], alphabetical[b]
 
 

@@ -7,10 +7,11 @@ import pandas as pd
 
 from cypher.concepts import ConceptLayer
 from etl.alignment.glossary import Entry
-from etl.alignment.lexicon import Lexicon, Spelling, rows
+from etl.alignment.lexicon import GENE_FAMILY, Lexicon, Spelling, rows, without_collection
 from etl.alignment.name_graph import NameGraph
 from etl.alignment.normal_forms import UNKNOWN_FAMILY
 from etl.alignment.partition import Partition
+from etl.alignment.vetoes import may_be_gene
 
 Link = tuple[str, str, str]
 
@@ -21,6 +22,7 @@ class Merges:
     correspondences: pd.DataFrame  # a, b: a TCM term and the Western term that it corresponds to
 
 
+@without_collection()
 def find_merges(
     terms: pd.DataFrame, layer: ConceptLayer, verdicts: pd.DataFrame, synonyms: pd.DataFrame | None
 ) -> Merges:
@@ -100,7 +102,11 @@ def _typed_namesakes(term: str, lexicon: Lexicon) -> Iterator[tuple[str, str]]:
     if len(namesakes) != 1:
         return
     family, synonym = namesakes[0]
-    if lexicon.graphs[UNKNOWN_FAMILY].traits(name).contradiction(lexicon.graphs[family].traits(synonym)):
+    untyped = lexicon.graphs[UNKNOWN_FAMILY]
+    unexplained = may_be_gene(name, UNKNOWN_FAMILY) and len(untyped.names(name)) == 1
+    if lexicon.means_more(synonym, family) or (unexplained and family != GENE_FAMILY):
+        return
+    if untyped.traits(name).contradiction(lexicon.graphs[family].traits(synonym)):
         return
     group = lexicon.group(Spelling(family, synonym))
     for other in lexicon.users[group]:

@@ -2,23 +2,16 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from itertools import chain
 
 from rapidfuzz.distance import Levenshtein
 
-from etl.alignment.definitions import Definition, find_definitions
+from etl.alignment.claims import Claim, Claims
+from etl.alignment.definitions import find_definitions
 from etl.alignment.glossary import Entry, entries_by_form, entries_of
 from etl.alignment.normal_forms import Style, normal_form, style_of
 from etl.alignment.partition import Partition
-from etl.alignment.vetoes import Traits, is_abbreviation, lopsided
-
-
-class Claim(NamedTuple):
-    """That two names mean the same, and who says so, as a sentence without its full stop."""
-
-    a: str
-    b: str
-    reason: str
+from etl.alignment.vetoes import Traits, is_abbreviation, lopsided, may_be_gene
 
 
 class NameGraph:
@@ -34,7 +27,9 @@ class NameGraph:
         self._entries: dict[str, Entry] = {}
         self._traits: dict[str, Traits] = {}
         names = sorted(names)
-        self.definitions: dict[str, Definition] = find_definitions(names, family)
+        self.brackets = find_definitions(names, family)
+        self.definitions = {name: definition for name, definition in self.brackets.items() if definition.sure}
+        self.abbreviations = {short for bracket in self.brackets.values() for short in bracket.abbreviations}
         self._add_glossary()
         self._loaded = {self._add(name) for name in names}
 
@@ -49,6 +44,9 @@ class NameGraph:
     def names(self, name: str) -> list[str]:
         """The name's synonyms, those that no source uses included."""
         return self._members.get(self.group(name), [name])
+
+    def all_names(self) -> Iterator[str]:
+        return chain.from_iterable(self._members.values())
 
     def entry(self, name: str) -> Entry | None:
         return self._entries.get(self.group(name))
@@ -70,24 +68,16 @@ class NameGraph:
                     yield there, (*reasons, reason)
                     pending.append((there, here, (*reasons, reason)))
 
-    def connect(self, terminology: Sequence[Claim], used_otherwise: dict[str, set[str]]) -> None:
+    def connect(self, terminology: Claims, used_otherwise: dict[str, set[str]]) -> None:
         """Apply the claims, full names first. `used_otherwise` has the meanings of abbreviations in other families."""
-        defined = [
-            Claim(other, definition.base, f"A source defines “{other}” in the name “{name}”")
-            for name, definition in self.definitions.items()
-            for other in definition.names + definition.abbreviations
-        ]
-        meanings: dict[str, list[Claim]] = {}
-        for claims in (defined, self._relevant(terminology)):
-            between_full_names = []
-            for a, b, reason in claims:
-                if style_of(self.family) is Style.SYMBOL or is_abbreviation(a) == is_abbreviation(b):
-                    between_full_names.append(Claim(a, b, reason))
-                else:
-                    claim = Claim(a, b, reason) if is_abbreviation(a) else Claim(b, a, reason)
-                    meanings.setdefault(self.form(claim.a), []).append(claim)
-            self._join_consistent(between_full_names)
-        self._expand_abbreviations(meanings, used_otherwise)
+        defined = self._join_full_names(self._read_brackets())
+        given = self._join_full_names(self._relevant(terminology.near(self.all_names())))
+        listed = self._listed_abbreviations()
+        loaded = {self._groups.find(form) for form in self._loaded}
+        for form in sorted(listed.keys() | defined.keys() | given.keys()):
+            # Only the user's own terminology outweighs a glossary meaning, and only one that no source spells out.
+            rivals = [claim for claim in listed.get(form, []) if form not in given or self.group(claim.b) in loaded]
+            self._expand(defined.get(form, []) + given.get(form, []), rivals, used_otherwise)
 
     def _base(self, name: str) -> str:
         return self.definitions[name].base if name in self.definitions else name
@@ -108,6 +98,37 @@ class NameGraph:
             if forms:
                 self._members[forms[0]] = [by_form[form] for form in forms]
                 self._entries[forms[0]] = entry
+
+    def _read_brackets(self) -> list[Claim]:
+        return [
+            Claim(other, bracket.base, f"A source defines “{other}” in the name “{name}”")
+            if bracket.sure
+            else Claim(other, name, f"A source has “{other}” in the bracket of “{name}”", sure=False)
+            for name, bracket in self.brackets.items()
+            for other in bracket.parts
+        ]
+
+    def _listed_abbreviations(self) -> dict[str, list[Claim]]:
+        listed: dict[str, list[Claim]] = {}
+        for entry in self._entries.values():
+            for short in entry.abbreviations:
+                full = next(name for name in entry.names if self.entry(name) is entry)
+                reason = f"The glossary lists “{short}” as short for “{entry.names[0]}”"
+                listed.setdefault(self.form(short), []).append(Claim(short, full, reason))
+        return listed
+
+    def _join_full_names(self, claims: list[Claim]) -> dict[str, list[Claim]]:
+        """Return the claims that are left, by the abbreviation that each explains."""
+        between_full_names = []
+        meanings: dict[str, list[Claim]] = {}
+        for claim in claims:
+            if style_of(self.family) is Style.SYMBOL or is_abbreviation(claim.a) == is_abbreviation(claim.b):
+                between_full_names.append(claim)
+            else:
+                turned = claim if is_abbreviation(claim.a) else claim._replace(a=claim.b, b=claim.a)
+                meanings.setdefault(self.form(turned.a), []).append(turned)
+        self._join_consistent(between_full_names)
+        return meanings
 
     def _relevant(self, claims: Sequence[Claim]) -> list[Claim]:
         """The claims that some chain ties to a loaded name."""
@@ -141,43 +162,40 @@ class NameGraph:
             else:
                 self._join(claim)
 
-    def _expand_abbreviations(self, stated: dict[str, list[Claim]], used_otherwise: dict[str, set[str]]) -> None:
-        listed: dict[str, list[Claim]] = {}
-        for entry in self._entries.values():
-            for short in entry.abbreviations:
-                full = next(name for name in entry.names if self.entry(name) is entry)
-                reason = f"The glossary lists “{short}” as short for “{entry.names[0]}”"
-                listed.setdefault(self.form(short), []).append(Claim(short, full, reason))
-        loaded = {self._groups.find(form) for form in self._loaded}
-        for form in sorted(listed.keys() | stated.keys()):
-            # What a source or a terminology states outweighs a glossary meaning that no source uses.
-            rivals = [claim for claim in listed.get(form, []) if form not in stated or self.group(claim.b) in loaded]
-            claims = stated.get(form, []) + rivals
-            meanings = {*(claim.b for claim in claims), *used_otherwise.get(claims[0].a, ())}
-            groups = {self.group(name) for name in meanings if not self._is_variant(name, rivals)}
-            for claim in claims:
-                if self.group(claim.a) == self.group(claim.b):
-                    continue
-                if self.group(claim.b) not in groups:
-                    self._doubt(claim, f"the glossary has “{claim.a}” for a slightly different name")
-                elif len(groups) > 1:
-                    self._doubt(claim, f"“{claim.a}” has {len(groups)} meanings")
-                elif cause := self._abbreviation_veto(claim, vouched=claim in rivals):
-                    self._doubt(claim, cause)
-                else:
-                    self._join(claim)
+    def _expand(self, stated: list[Claim], listed: list[Claim], used_otherwise: dict[str, set[str]]) -> None:
+        """Join one abbreviation to its meaning, if it has only one."""
+        claims = stated + listed
+        meanings = {*(claim.b for claim in claims), *used_otherwise.get(claims[0].a, ())}
+        groups = {self.group(name) for name in meanings if not self._is_variant(name, listed)}
+        for claim in claims:
+            if self.group(claim.a) == self.group(claim.b):
+                continue
+            if self.group(claim.b) not in groups:
+                self._doubt(claim, f"the glossary has “{claim.a}” for a slightly different name")
+            elif len(groups) > 1:
+                self._doubt(claim, f"“{claim.a}” has {len(groups)} meanings")
+            elif cause := self._abbreviation_veto(claim, vouched=claim in listed):
+                self._doubt(claim, cause)
+            else:
+                self._join(claim)
 
     def _is_variant(self, name: str, listed: list[Claim]) -> bool:
-        """Whether an unknown name is a listed one with a typing error or a word before it, and so no second meaning."""
-        form = self.form(name)
-        known = (self.form(synonym) for claim in listed for synonym in self.names(claim.b) if len(synonym) > 3)
-        return not self.entry(name) and any(form.endswith(k) or Levenshtein.distance(form, k) == 1 for k in known)
+        """Whether an unknown name is a listed one, mistyped or with words before it, and so no second meaning."""
+        form = self.form(self.brackets[name].base if name in self.brackets else name)
+        known = (self.form(synonym) for claim in listed for synonym in self.names(claim.b) if len(synonym) > 2)
+        return not self.entry(name) and any(
+            form.endswith(other) or (len(other) > 3 and Levenshtein.distance(form, other) == 1) for other in known
+        )
 
     def _abbreviation_veto(self, claim: Claim, vouched: bool) -> str | None:
+        if vouched and may_be_gene(claim.a, self.family):
+            return "a few capitals without a type may be a gene"
         alone = len(self.names(claim.a)) == 1 and not self.entry(claim.a)
         return None if vouched and alone else self._veto(claim)
 
     def _veto(self, claim: Claim) -> str | None:
+        if not claim.sure:
+            return "the bracket may name only a kind or an example"
         return self.traits(claim.a).veto(self.traits(claim.b))
 
     def _doubt(self, claim: Claim, cause: str) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from enum import IntEnum, auto
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 from etl.alignment.spelling import HAN, ORDINALS, fold_word, has_han, plain_text, singular
@@ -18,6 +18,7 @@ class Style(IntEnum):
     SYNDROME = auto()
     MOLECULE = auto()
     SYMBOL = auto()
+    TEST = auto()
     QUANTITY = auto()
     UNKNOWN = auto()
 
@@ -27,6 +28,7 @@ STYLES = {
     "syndrome": Style.SYNDROME,
     "substance": Style.MOLECULE,
     "protein": Style.MOLECULE,
+    "test": Style.TEST,
     "gene": Style.SYMBOL,
     "mirna": Style.SYMBOL,
     **dict.fromkeys(("testvalue", "dose", "frequency", "duration"), Style.QUANTITY),
@@ -37,6 +39,7 @@ LETTERS = "A-Za-zÀ-ÖØ-öø-ɏ"
 TOKEN = re.compile(rf"[{LETTERS}]+|(?:(?<![\w.])\.)?\d+(?:\.\d+)*|[{HAN}]+|[^\s._-]")
 SHORT_WORD = re.compile(r"([A-Z]{3,4})s|[A-Za-z]{1,4}")
 SYMBOL = re.compile(r"[A-Za-z][A-Za-z0-9.@-]*")
+COMPLEMENT = re.compile(r"C\d[A-Za-z]")  # C4a is a fragment, and C4A an isotype
 SYMBOL_HYPHEN = re.compile(r"(?<=[A-Za-z])-(?=\d)")
 # What a vocabulary adds to a name: SDKG-11's prefix, SNOMED CT's tag and ChEBI's marks. Oxygen is O2, and no atom.
 PACKAGING = re.compile(
@@ -44,17 +47,24 @@ PACKAGING = re.compile(
     r"|(?<=[a-z]{3})(?<!gen)(?<!ine) atom$",
     re.IGNORECASE,
 )
+LEVEL = re.compile(r"(?<=\w) ?(?:水平|浓度)$")
+# Each rule is tried only on a name that holds one of its signs.
 REWRITES = tuple(
-    (re.compile(pattern, re.IGNORECASE), replacement)
-    for pattern, replacement in (
-        (r"(?<=[a-z]{3})'s\b|(?<=[a-z]{2}s)'(?= )", ""),
-        (r"(?<=[a-z]) \(([a-z]{4,})\)$", r" \1"),
-        (r"\(((?:type|stage) \w{1,4}|[\dIV一二三四五]+[a-e]?[型期])\)$", r" \1"),
-        (r"第 ?(?=[\dIV]+ ?[型期])", ""),
-        (r"(?<![\d.])([1-9])(?:st|nd|rd|th)\b", lambda digit: ORDINALS[int(digit[1]) - 1]),
+    (frozenset(signs), re.compile(pattern, re.IGNORECASE), replacement)
+    for signs, pattern, replacement in (
+        ("'", r"(?<=[a-z]{3})'s\b|(?<=[a-z]{2}s)'(?= )", ""),
+        ("(", r"(?<=[a-z]) \(([a-z]{4,})\)$", r" \1"),
+        ("(", r"\(((?:type|stage) \w{1,4}|[\dIV一二三四五]+[a-e]?[型期])\)$", r" \1"),
+        ("第", r"第 ?(?=[\dIV]+ ?[型期])", ""),
+        ("123456789", r"(?<![\d.])([1-9])(?:st|nd|rd|th)\b", lambda digit: ORDINALS[int(digit[1]) - 1]),
         # A hyphen is dropped unless it makes a range (1-2) or a sign: (-), ER- cancer, HER2-乳腺癌, < -2.5.
-        (r"(?<=\d) ?(?:-+|至) ?(?=\d)", "~"),
-        (rf"(?<=\S)-(?=$|[)/,+]| \D)|(?<=[a-z][a-z\d])-(?=[{HAN}])|(?<![\w)\]'])-(?=\.?\d)|-(?=\d+(?:\.\d|%))", "−"),
+        ("-", r"^(-[\d.]+) ?- ?(?=-\d)", r"\1~"),
+        ("-至", r"(?<=\d) ?(?:-+|至) ?(?=\d)", "~"),
+        (
+            "-",
+            rf"(?<=\S)-(?=$|[)/,+]| \D)|(?<=[a-z][a-z\d])-(?=[{HAN}])|(?<![\w)\]'])-(?=\.?\d)|-(?=\d+(?:\.\d|%))",
+            "−",
+        ),
     )
 )
 EXPONENT_SIGN = re.compile(r"-(?=\d)")
@@ -85,14 +95,25 @@ CONDITION_WORDS = {
     "pancreatic": "pancreas", "retinal": "retina", "corneal": "cornea", "uterine": "uterus", "ovarian": "ovary",
     "prostatic": "prostate", "colonic": "colon", "esophageal": "esophagus", "anomaly": "abnormality",
 }  # fmt: skip
-HAN_REWRITES = {
-    Style.CONDITION: (("增高", "升高"), ("减低", "降低"), ("综合症", "综合征"), (r"(?<=\w\w)证$", "")),
-    Style.SYNDROME: ((r"(?<=\w\w)(?:证候|证型|[证症])+$", ""),),
-    Style.MOLECULE: (("类药物?$", "类"),),
-    Style.UNKNOWN: ((r"(?<=\w\w)证$", ""),),
+# Chinese words that are equal wherever they stand. 心脏 is left alone, since 心病 is no heart disease.
+HAN_WORDS = {
+    "外周": "周围", "肾脏": "肾", "肝脏": "肝", "机能": "功能", "功能受损": "功能损害", "功能损伤": "功能损害",
+    "增高": "升高", "减低": "降低", "综合症": "综合征", "阻断剂": "阻滞剂", "混合型": "混合性", "稳定型": "稳定性",
+    "增殖型": "增殖性", "增生型": "增生性", "依赖型": "依赖性",
+}  # fmt: skip
+HAN_WORD = re.compile("|".join(HAN_WORDS))
+# In 糖尿病性功能障碍, 性 means "sexual".
+HAN_PARTICLE = re.compile(rf"(?<=[{HAN}]{{2}})的(?=[{HAN}]{{2}})|(?<=\w病)性(?=[{HAN}]{{2}})(?!功能|欲|腺|早熟)")
+HAN_ENDINGS = {
+    Style.CONDITION: re.compile(r"(?<=\w\w)证$"),
+    Style.SYNDROME: re.compile(r"(?<=\w\w)(?:证候|[证症型])+$"),
+    Style.MOLECULE: re.compile(r"(?<=[类剂])药物?$|(?<=\w\w药)物$"),
+    Style.UNKNOWN: re.compile(r"(?<=\w\w)证$"),
 }
+NOT_ROUGH = re.compile(r"[\W证候症型药物]")
 
 
+@cache
 def style_of(family: str) -> Style:
     return STYLES.get(family, Style.WORDS)
 
@@ -100,6 +121,14 @@ def style_of(family: str) -> Style:
 def normal_form(name: str, family: str) -> str:
     """The name as tokens with spaces between them. The form of a form is itself."""
     return _normal_form(name, style_of(family))
+
+
+@lru_cache(maxsize=1 << 19)
+def rough_form(name: str) -> str:
+    """Equal for two names that have one normal form in any family, and for some others."""
+    words = _normal_form(LEVEL.sub("", plain_text(name)), Style.CONDITION).lower().split()
+    letters = "".join(_usual_word(singular(word), Style.MOLECULE) for word in words)
+    return NOT_ROUGH.sub("", letters)
 
 
 @lru_cache(maxsize=1 << 19)
@@ -113,13 +142,16 @@ def _normal_form(name: str, style: Style) -> str:
 
 def _rewrite(text: str, style: Style) -> str:
     text = PACKAGING.sub("", text)
+    if style is Style.TEST:
+        text = LEVEL.sub("", text)
     if _is_symbol(text, style):
         return SYMBOL_HYPHEN.sub("", text)
     if SHORT_WORD.fullmatch(text):
         return _short_word(text)
     if not text.replace(" ", "").isalpha():
-        for pattern, replacement in REWRITES:
-            text = pattern.sub(replacement, text)
+        for sign, pattern, replacement in REWRITES:
+            if not sign.isdisjoint(text):
+                text = pattern.sub(replacement, text)
     if style is Style.QUANTITY:
         text = EXPONENT_SIGN.sub("−", text)
     if has_han(text):
@@ -132,6 +164,8 @@ def _rewrite(text: str, style: Style) -> str:
 
 def _is_symbol(text: str, style: Style) -> bool:
     """Whether case, hyphens and a last S count, as in Ins and INS, MT-TP and MTTP, or GAPDH and GAPDHS."""
+    if style is Style.MOLECULE:
+        return bool(COMPLEMENT.fullmatch(text))
     if style not in (Style.SYMBOL, Style.UNKNOWN) or not SYMBOL.fullmatch(text):
         return False
     if style is Style.SYMBOL:
@@ -155,9 +189,8 @@ def _rewrite_chinese(text: str, style: Style) -> str:
     if not HAN_CONNECTIVE.search(form) and (graded := TRAILING_HAN_GRADE.fullmatch(form)):
         form = f"{graded[2]} {graded[1]}"
     form = SPACE_IN_HAN.sub("", form)
-    for pattern, replacement in HAN_REWRITES.get(style, ()):
-        form = re.sub(pattern, replacement, form)
-    return form
+    form = HAN_WORD.sub(lambda word: HAN_WORDS[word[0]], HAN_PARTICLE.sub("", form))
+    return HAN_ENDINGS[style].sub("", form) if style in HAN_ENDINGS else form
 
 
 def _uninvert(text: str) -> str:
@@ -181,7 +214,8 @@ def _words(text: str, style: Style) -> list[str]:
     for written, following in pairwise([*TOKEN.findall(text), ""]):
         token, previous = fold_word(written), words[-1] if words else ""
         is_locant = written in LOCANTS and style in (Style.MOLECULE, Style.UNKNOWN) and following.isalpha()
-        if is_locant or (written in ANTIGENS and previous == "anti"):
+        is_molar = written == "M" and style is Style.QUANTITY
+        if is_locant or is_molar or (written in ANTIGENS and previous == "anti"):
             words.append(written)
         elif number := _as_number(token, previous, following):
             words += number
@@ -213,6 +247,7 @@ def _usual_word(word: str, style: Style) -> str:
     if style in (Style.MOLECULE, Style.SYMBOL):
         # International nonproprietary names respell these: indometacin, cefalexin, gentamicin.
         word = word.replace("methac", "metac").replace("methas", "metas").replace("cepha", "cefa")
+        word = "hydrochloride" if word in ("HCl", "hcl") else word
         return word[:-1] if ROLES.search(word) else word.replace("mycin", "micin")
     if style is Style.UNKNOWN and CHEMICAL_CLASS.search(word):
         return word

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from cypher.concepts import ConceptLayer
-from etl.alignment.lexicon import Lexicon, rows
+from etl.alignment.lexicon import Lexicon, rows, without_collection
 from etl.alignment.lookalikes import find_lookalikes
 from etl.alignment.merges import Merges, apply_verdicts
 from etl.alignment.normal_forms import UNKNOWN_FAMILY, Style, normal_form, style_of
@@ -22,8 +22,10 @@ from etl.alignment.vetoes import Traits, is_abbreviation
 
 HELD_BACK, SUGGESTED, NAMESAKE = 0.5, 0.8, 0.7
 INDIRECT = 0.85  # what is left of a score that rests on a translation or on a name without its bracket
-LAST_BRACKET = re.compile(r"(?<=\w\w) \( [^()]+ \)$")
+LAST_BRACKET = re.compile(r"(?<=\w\w)(?<!poly) \( [^()]+ \)$")
 NEIGHBOURS_SHOWN = 3
+# Sources often write alanine for L-alanine, and a name without a type has no gene symbol to compare.
+TOLERATED = {"configuration", "gene symbol"}
 
 
 class Evidence(NamedTuple):
@@ -53,11 +55,15 @@ class Entities:
         self.terms: dict[str, list[str]] = {}
         for term in lexicon.spellings:
             self.terms.setdefault(self.partition.find(term), []).append(term)
+        self._leaders = {term: terms[0] for terms in self.terms.values() for term in terms}
         self._traits: dict[str, Traits] = {}
 
     def leader(self, term: str) -> str:
         """The entity's first term with a name."""
-        return self.terms.get(self.partition.find(term), [term])[0]
+        return self._leaders.get(term) or self.terms.get(self.partition.find(term), [term])[0]
+
+    def pair(self, evidence: Evidence) -> frozenset[str]:
+        return frozenset((self.leader(evidence.a), self.leader(evidence.b)))
 
     def named(self, name: str, family: str) -> set[str]:
         return set(map(self.leader, self.lexicon.terms_named(name, family)))
@@ -66,8 +72,7 @@ class Entities:
         return self.partition.find(a) != self.partition.find(b) and not self.partition.are_apart(a, b)
 
     def are_vetoed(self, a: str, b: str) -> bool:
-        """Alanine and L-alanine are left to a person, since sources often write the one for the other."""
-        return self._traits_of(a).veto(self._traits_of(b), tolerated={"configuration"}) is not None
+        return self._traits_of(a).veto(self._traits_of(b), TOLERATED) is not None
 
     def _traits_of(self, term: str) -> Traits:
         root = self.partition.find(term)
@@ -79,6 +84,7 @@ class Entities:
         return self._traits[root]
 
 
+@without_collection()
 def propose(
     terms: pd.DataFrame,
     facts: pd.DataFrame,
@@ -97,7 +103,7 @@ def propose(
     )
     found: dict[frozenset[str], list[Evidence]] = {}
     for evidence in (*_best_of_each_pair(_claims(entities), entities), *guesses):
-        found.setdefault(frozenset(map(entities.leader, evidence[:2])), []).append(evidence)
+        found.setdefault(entities.pair(evidence), []).append(evidence)
     queue = pd.DataFrame(map(_combine, found.values()), columns=["a", "b", "score", "reasons"])
     queue = queue.astype({"a": "str", "b": "str", "score": float})
     return queue.sort_values(["score", "a", "b"], ascending=[False, True, True], ignore_index=True)
@@ -112,7 +118,7 @@ def _combine(pieces: list[Evidence]) -> tuple[str, str, float, list[str]]:
 def _best_of_each_pair(pieces: Iterator[Evidence], entities: Entities) -> Iterator[Evidence]:
     best: dict[frozenset[str], Evidence] = {}
     for evidence in pieces:
-        pair = frozenset(map(entities.leader, evidence[:2]))
+        pair = entities.pair(evidence)
         if entities.are_open(evidence.a, evidence.b) and (pair not in best or evidence.score > best[pair].score):
             best[pair] = evidence
     return iter(best.values())
@@ -121,7 +127,8 @@ def _best_of_each_pair(pieces: Iterator[Evidence], entities: Entities) -> Iterat
 def _claims(entities: Entities) -> Iterator[Evidence]:
     """What the glossary, a source or a terminology says. A veto keeps it from merging, but not from being seen."""
     for family, graph in entities.lexicon.graphs.items():
-        for claims, score in ((graph.doubts, HELD_BACK), (entities.lexicon.claims.get(SIMILAR, ()), SUGGESTED)):
+        suggestions = entities.lexicon.claims[SIMILAR].near(graph.all_names())
+        for claims, score in ((graph.doubts, HELD_BACK), (suggestions, SUGGESTED)):
             for claim in claims:
                 for a, b in product(sorted(entities.named(claim.a, family)), sorted(entities.named(claim.b, family))):
                     yield Evidence(a, b, score / 2 if entities.are_vetoed(a, b) else score, f"{claim.reason}.")
@@ -150,8 +157,7 @@ def _lookalikes(entities: Entities) -> Iterator[Evidence]:
     for family, readings in [*by_family.items(), (UNKNOWN_FAMILY, [])]:
         readings = sorted(readings + untyped)
         owners = pd.factorize(np.array([entities.leader(reading.term) for reading in readings], object))[0]
-        chemical = style_of(family) is Style.MOLECULE
-        for i, j, score, how in find_lookalikes([reading.form for reading in readings], owners, chemical):
+        for i, j, score, how in find_lookalikes([reading.form for reading in readings], owners, family):
             a, b = readings[i], readings[j]
             if style_of(family) is not Style.SYMBOL or " " in a.form or a.form.lower() == b.form.lower():
                 yield Evidence(a.term, b.term, score * a.weight * b.weight, f"{a.shown} and {b.shown} {how}.")

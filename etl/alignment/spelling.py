@@ -59,6 +59,7 @@ def _simplifier() -> OpenCC:
     return OpenCC("t2s")
 
 
+@lru_cache(maxsize=1 << 18)
 def plain_text(name: str) -> str:
     """One width, one script, one kind of dash and single spaces. Case and all else stay."""
     if not name.isascii():

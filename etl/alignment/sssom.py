@@ -10,6 +10,7 @@ import pandas as pd
 
 from etl.alignment.lexicon import rows
 from support.errors import InputError
+from support.files import replacing
 
 HEADER = (
     "subject_id", "subject_label", "predicate_id", "predicate_modifier", "object_id", "object_label",
@@ -37,7 +38,7 @@ def write_sssom(verdicts: pd.DataFrame, terms: pd.DataFrame, path: Path) -> None
         for a, b, accepted, who, when in newest.values()
     ]  # fmt: skip
     try:
-        with path.open("w", encoding="utf-8", newline="") as file:
+        with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
             file.write(METADATA.format(digest=hashlib.sha256(repr(mappings).encode()).hexdigest()[:16]))
             csv.writer(file, delimiter="\t", lineterminator="\n").writerows([HEADER, *mappings])
     except OSError as error:

@@ -33,8 +33,7 @@ class SourceGraph(NamedTuple):
     def of(cls, facts: pd.DataFrame) -> "SourceGraph":
         ends, entities = pd.factorize(pd.concat([facts["head"], facts["tail"]]), sort=True)
         heads, tails = np.split(ends, 2)
-        triples = np.column_stack([heads, pd.factorize(facts["relation"], sort=True)[0], tails])
-        return cls(entities, Graph(len(entities), np.unique(triples, axis=0)))
+        return cls(entities, Graph.of(len(entities), heads, pd.factorize(facts["relation"], sort=True)[0], tails))
 
     def neighbours(self, number: int) -> set[str]:
         matrix = self.graph.neighbours

@@ -33,7 +33,6 @@ PARTS = """
 钙 calcium, 钾 potassium
 """
 SILENT = "性的症"
-LONGEST_WORD = 12
 RUN = re.compile(f"[{HAN}]+")
 
 
@@ -54,13 +53,10 @@ def word_for_word(name: str) -> str | None:
 
 def _translate(text: str) -> str | None:
     """Cut the text into the fewest known words."""
+    words = _dictionary()
     best: dict[int, list[str]] = {0: []}
     for end in range(1, len(text) + 1):
-        readings = [
-            [*best[start], _dictionary()[text[start:end]]]
-            for start in range(max(0, end - LONGEST_WORD), end)
-            if start in best and text[start:end] in _dictionary()
-        ]
+        readings = [[*best[start], words[text[start:end]]] for start in best if text[start:end] in words]
         if readings:
             best[end] = min(readings, key=len)
     return " ".join(best[len(text)]) if len(text) in best else None

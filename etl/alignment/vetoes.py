@@ -47,7 +47,7 @@ POLES = {
     "deficiency or excess": ("虚", "实"),
     "cold or heat": ("寒", "热"),
     "preparation": ("生品 raw", "熟 炙 炒 prepared"),
-    "negation": ("non* no not without 非 无 不伴 不 未",),
+    "negation": ("non* no not without 非 无 不伴 不 未 失",),
     "class": ("类似物 类 analog analogue derivative",),
 }
 POLE_OF = {
@@ -86,6 +86,11 @@ class Reading(NamedTuple):
 def is_abbreviation(name: str) -> bool:
     text = plain_text(name)
     return bool(ABBREVIATION.fullmatch(text)) and (len(text) < 3 or not text.istitle() or not text.isalpha())
+
+
+def may_be_gene(name: str, family: str) -> bool:
+    """Most runs of two or three capitals are also a gene's symbol: ACR, DBP, CAD."""
+    return style_of(family) is Style.UNKNOWN and len(name) <= 3 and name.isalpha() and name.isupper()
 
 
 @lru_cache(maxsize=1 << 13)

@@ -16,6 +16,12 @@ class Graph:
     size: int  # entities are numbered from 0, and so are relations
     triples: Ids  # (facts, 3): head, relation, tail
 
+    @classmethod
+    def of(cls, size: int, heads: Ids, relations: Ids, tails: Ids) -> "Graph":
+        """Each fact once and in order, so that the order of a file's rows changes nothing."""
+        triples = np.column_stack([heads, relations, tails])[np.lexsort((tails, relations, heads))]
+        return cls(size, triples[np.diff(triples, axis=0, prepend=-1).any(axis=1)])
+
     @cached_property
     def edges(self) -> Ids:
         """(3, 2 * facts): each fact from both ends. A relation read backwards gets the next odd number."""

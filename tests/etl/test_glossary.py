@@ -3,14 +3,13 @@
 import re
 import unicodedata
 from collections import defaultdict
-from graphlib import TopologicalSorter
 from importlib.resources import files
 
 import pytest
 
 from cypher.concepts import built_in_layer
 
-COLUMNS = ["type", "en", "zh", "abbreviations", "broader", "corresponds_to"]
+COLUMNS = ["type", "en", "zh", "abbreviations", "corresponds_to"]
 LINES = files("etl").joinpath("alignment/glossary.tsv").read_text("utf-8").splitlines()
 HEADER, *CELLS = (line.split("\t") for line in LINES if not line.startswith("#"))
 ROWS = [
@@ -64,13 +63,8 @@ def test_no_abbreviation_is_also_a_name():
 def test_references_name_another_row_of_the_same_family():
     preferred = {(family(row), row["en"][0]) for row in ROWS}
     for row in ROWS:
-        for name in row["broader"] + row["corresponds_to"]:
+        for name in row["corresponds_to"]:
             assert name != row["en"][0] and (family(row), name) in preferred, row
-
-
-def test_no_concept_is_broader_than_itself():
-    broader = {(family(row), row["en"][0]): [(family(row), name) for name in row["broader"]] for row in ROWS}
-    assert len(list(TopologicalSorter(broader).static_order())) == len(ROWS)
 
 
 @pytest.mark.parametrize("abbreviation", ["DR", "MS", "PD", "CAD", "CHD", "CHF", "CVD", "DN"])

@@ -1,9 +1,6 @@
 import pandas as pd
 import pytest
 
-# The code list has these under two codes. The glossary has them as two wordings of one syndrome.
-DISPUTED = [("氣陰兩虛症", "氣陰虧虛症")]
-
 
 def read_list(path):
     return pd.read_csv(path, sep="\t", keep_default_na=False, quoting=3)
@@ -25,7 +22,7 @@ def read_list(path):
 def test_different_things_never_merge(real_data, aligned, name, kind):
     pairs = read_list(real_data / f"alignment/{name}_different.tsv")[["a", "b"]].values
     result = aligned(sorted(set(pairs.ravel())), kind)
-    assert [(a, b) for a, b in pairs if result.merged(a, b) and (a, b) not in DISPUTED] == []
+    assert [(a, b) for a, b in pairs if result.merged(a, b)] == []
 
 
 def test_sdkg_synonyms_merge_or_queue(real_data, aligned):

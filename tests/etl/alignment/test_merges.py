@@ -75,11 +75,13 @@ def test_a_code_joins_by_any_name_but_bridges_nothing(aligned):
     "names",
     [
         ("云杉热(spruce fever，SPF)", "云杉热", "Spruce Fever", "SPF"),
-        ("云杉热（SPF）", "云杉热", "SPF"),
+        ("云杉花粉热（SPF）", "云杉花粉热", "SPF"),
+        ("云杉热(spruce fever，SPF)", "云杉热【SPF】", "SPF"),
+        ("糖尿病性肾脏疾患(diabetic kidney disease，DKD)", "糖尿病肾病", "DKD"),
         ("spruce fever (SPF)", "spruce fever", "SPF"),
         ("SPF (spruce fever)", "spruce fever", "SPF"),
         ("云杉热(简称杉热)", "云杉热", "杉热"),
-        ("云杉素(SPN)缺乏", "云杉素缺乏"),
+        ("云杉花粉素(SPN)缺乏", "云杉花粉素缺乏"),
     ],
 )
 def test_a_bracket_that_defines(aligned, names):
@@ -108,6 +110,8 @@ def test_a_bracket_that_defines(aligned, names):
         ("云杉胺", "500mg", "Drug"),
         ("新型降糖药", "dapagliflozin", "Drug"),
         ("Metformin", "ER", "Drug"),
+        ("视网膜病变", "ROP", "Disease"),
+        ("Carcinoma", "CIN", "Disease"),
     ],
 )
 def test_a_bracket_that_narrows(aligned, base, bracket, kind):
@@ -115,9 +119,51 @@ def test_a_bracket_that_narrows(aligned, base, bracket, kind):
     assert aligned(names, kind).apart(*names)
 
 
-def test_unlike_translations_of_one_name_narrow_it(aligned):
-    names = ["云杉素(picein)", "云杉素(abietol)", "picein", "abietol"]
+@pytest.mark.parametrize(
+    ("base", "bracket", "kind"),
+    [
+        ("下肢缺血", "CLI", "Disease"),
+        ("糖尿病急性并发症", "DKA", "Disease"),
+        ("眼部疾病", "glaucoma", "Disease"),
+        ("心脑血管疾病", "cardiovascular disease", "Disease"),
+        ("甲状腺癌", "papillary thyroid carcinoma", "Disease"),
+        ("Cardiomyopathy", "CAD", "Disease"),
+        ("抗生素", "penicillin", "Drug"),
+        ("自身抗体", "ICA", "TestItem"),
+    ],
+)
+def test_a_bracket_that_may_hold_an_example_is_only_queued(aligned, base, bracket, kind):
+    names = [f"{base}({bracket})", base, bracket]
+    result = aligned(names, kind)
+    assert result.apart(*names)
+    assert "in the bracket" in result.queued(names[0], bracket)
+
+
+@pytest.mark.parametrize("brackets", [("picein", "abietol"), ("SPA", "FPA")])
+def test_unlike_brackets_after_one_name_narrow_it(aligned, brackets):
+    names = [*(f"云杉花粉抗体({bracket})" for bracket in brackets), *brackets]
     assert aligned(names, "Drug").apart(*names)
+
+
+def test_only_a_terminology_outweighs_a_glossary_meaning_that_no_source_spells_out(aligned):
+    assert aligned(["帕金森病(PD)", "PD"]).apart("帕金森病(PD)", "PD")
+    assert aligned(["帕金森病", "PD"], synonyms=[("PD", "帕金森病")]).merged("帕金森病", "PD")
+    assert aligned(["帕金森病", "PD", "惊恐障碍"], synonyms=[("PD", "帕金森病")]).apart("帕金森病", "PD")
+
+
+def test_a_few_capitals_without_a_type_are_only_queued(aligned):
+    result = aligned(["DBP", "ACR", "尿白蛋白肌酐比值", "T2DM", "2型糖尿病", ("舒张压", "TestItem")], "Thing")
+    assert result.apart("DBP", "舒张压", "ACR", "尿白蛋白肌酐比值")
+    assert result.queued("DBP", "舒张压") and result.queued("ACR", "尿白蛋白肌酐比值")
+    assert result.merged("T2DM", "2型糖尿病")
+
+
+def test_an_abbreviation_never_joins_the_gene_of_that_symbol(aligned):
+    genes = [(symbol, "Gene", f"sdkg:{symbol}") for symbol in ("CAD", "ACR", "SPF")]
+    names = ["CAD", "冠心病", "ACR", "尿白蛋白肌酐比值", "SPF", "spruce fever (SPF)"]
+    result = aligned([*names, *genes], "Thing")
+    assert result.apart(*(f"thing:{name}" for name in names), *(gene[2] for gene in genes))
+    assert "It may be the gene" in result.queued("thing:CAD", "sdkg:CAD")
 
 
 def test_an_abbreviation_with_two_meanings_merges_with_neither(aligned):
@@ -191,6 +237,11 @@ def test_a_terminology_can_tell_names_apart(aligned):
     result = aligned(names, synonyms=[(*names[:2], "different"), (*names[2:], "different")])
     assert result.apart(*names)
     assert result.queue().empty
+
+
+def test_a_terminology_can_tell_namesakes_apart_by_id(aligned):
+    terms = [("Gout", "Disease", f"sdkg:{number}") for number in range(2)]
+    assert aligned(terms, synonyms=[("sdkg:0", "sdkg:1", "different")]).apart("sdkg:0", "sdkg:1")
 
 
 def test_a_rejection_parts_identical_names(aligned):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from etl.alignment.normal_forms import normal_form
+from etl.alignment.normal_forms import normal_form, rough_form
 
 SAME = {
     "condition": [
@@ -18,15 +18,20 @@ SAME = {
         ("non-alcoholic steatohepatitis", "nonalcoholic steatohepatitis"),
         ("Phenotype Of Gout", "gout", "Gout"),
         ("CKD 3-5期", "CKD3～5期", "CKD3至5期"),
+        ("糖尿病性外周神经损伤", "糖尿病周围神经损伤"),
+        ("严重的肾脏功能受损", "严重肾功能损害", "严重肾机能损伤"),
         ("Short 3rd toe", "short third toe"),
         ("Diabetes mellitus, type 1, with ketoacidosis", "Type 1 diabetes mellitus with ketoacidosis"),
     ],
-    "syndrome": [("氣陰兩虛證", "气阴两虚", "气阴两虚证", "氣陰兩虛症")],
+    "syndrome": [("氣陰兩虛證", "气阴两虚", "气阴两虚证", "氣陰兩虛症", "气阴两虚型")],
+    "test": [("TG水平", "TG"), ("尿酸浓度", "尿酸")],
     "substance": [
         ("β-carotene", "Beta carotene"),
         ("磺脲类药物", "磺脲类"),
         ("DPP-IV inhibitors", "DPP4 inhibitor"),
         ("ARBs", "ARB"),
+        ("抗心律失常药物", "抗心律失常药"),
+        ("Metformin HCl", "metformin hydrochloride"),
         ("zinc atom", "Zinc"),
     ],
     "dose": [("100 mg/d", "100mg／d"), ("5 mL", "5ml")],
@@ -57,6 +62,8 @@ DIFFERENT = {
         ("1分钟评分10分", "10分钟评分1分"),
         ("甲型肝炎", "乙型肝炎"),
         ("抑郁", "抑郁症"),
+        ("心脏病", "心病"),
+        ("糖尿病性功能障碍", "糖尿病功能障碍"),
     ],
     "syndrome": [("肾阴虚证", "肾阳虚证"), ("气虚血瘀证", "血虚气瘀证"), ("热证", "热")],
     "substance": [
@@ -72,14 +79,15 @@ DIFFERENT = {
         ("烟酸", "烟酸类"),
         ("iron(2+)", "iron(3+)", "iron"),
     ],
-    "protein": [("Apolipoprotein(a)", "Apolipoprotein A"), ("Troponin I", "Troponin 1")],
-    "test": [("eGFR", "EGFR"), ("Mg", "mg", "MG")],
+    "protein": [("Apolipoprotein(a)", "Apolipoprotein A"), ("Troponin I", "Troponin 1"), ("C4a", "C4A")],
+    "test": [("eGFR", "EGFR"), ("Mg", "mg", "MG"), ("TG水平", "Tg")],
     "testvalue": [
         ("<7%", ">7%", "≤7%", "7%", "0.7%", ".7%", "7"),
         ("< -2.5", "< 2.5"),
         ("10³", "103"),
         ("1½", "11/2"),
-        ("5 mM", "5 mm"),
+        ("5 mM", "5 mm", "5 M", "5 m"),
+        ("-1--2", "-1-2"),
         ("1.73m-2", "1.73m2"),
     ],
     "gene": [("APC", "APCS"), ("Ins", "INS"), ("MT-TP", "MTTP"), ("NKX2-1", "NKX21")],
@@ -95,6 +103,7 @@ def cases(table):
 @pytest.mark.parametrize(("family", "names"), cases(SAME))
 def test_spellings_of_one_name_share_a_form(family, names):
     assert len({normal_form(name, family) for name in names}) == 1
+    assert len(set(map(rough_form, names))) == 1
 
 
 @pytest.mark.parametrize(("family", "names"), cases(DIFFERENT))
@@ -104,7 +113,7 @@ def test_different_things_keep_different_forms(family, names):
 
 PIECES = (
     "type Type stage II I IV x 2 10 1.5 3rd of the with non anti E N Co CO eGFR kidney Renal ulcers ARBs GAPDHS mir "
-    "atom Wilson's α 糖尿病 腎 型 期 二 第 证 类 药 至 ( ) , - + / . ³ Ⅱ"
+    "atom Wilson's α 糖尿病 腎 型 期 二 第 证 类 药 物 的 性 病 水平 HCl 至 ( ) , - + / . ³ Ⅱ"
 )
 names = st.lists(st.sampled_from([*PIECES.split(), " ", " ", ", "]), max_size=8).flatmap(
     lambda pieces: st.sampled_from(["".join(pieces), " ".join(pieces)])

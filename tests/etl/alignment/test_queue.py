@@ -29,6 +29,7 @@ def test_likely_pairs_are_queued_with_a_reason(aligned, a, b, kind, reason):
         (["Spruce fever type 1", "Spruce fever type 2", "Spruce fever"], "Disease"),
         (["高云杉素血症", "低云杉素血症"], "Disease"),
         (["增殖性云杉病", "非增殖性云杉病"], "Disease"),
+        (["代偿期云杉病", "失代偿期云杉病"], "Disease"),
         (["PRKCB", "PRKCD"], "Gene"),
         (["格列美脲", "格列本脲"], "Drug"),
         ([("piceine", "Drug"), ("Piceine", "Protein")], None),
@@ -46,6 +47,11 @@ def test_the_queue_is_best_first_with_one_row_for_two_entities(aligned):
     pairs = [frozenset(map(result.entity, pair)) for pair in queue[["a", "b"]].values]
     assert len(set(pairs)) == len(pairs) > 1
     assert pairs[0] == {result.entity("Spruce fever"), result.entity("Spruse fever")}
+
+
+@pytest.mark.parametrize("names", [("肾毒性", "肾毒性药物"), ("创伤", "手术创伤")])
+def test_a_word_for_another_kind_of_thing_is_no_filler(aligned, names):
+    assert "filler" not in aligned(names).queued(*names)
 
 
 def test_a_decided_pair_leaves_the_queue_under_every_name(aligned):

@@ -66,6 +66,35 @@ def test_sssom_without_labels_names_terms_by_id(read, aligned):
     assert aligned(terms, synonyms=synonyms).merged("云杉热", "Spruce Fever")
 
 
+def test_sssom_that_is_many_to_one_guessed_or_unmatched_merges_nothing(read):
+    table = read(
+        "subject_id\tpredicate_id\tobject_id\tmapping_justification\n"
+        "a:1\tskos:exactMatch\tb:1\t\na:2\tskos:exactMatch\tb:1\t\n"
+        "a:3\tskos:exactMatch\tb:3\tsemapv:LexicalSimilarityThresholdMatching\n"
+        "sssom:NoTermFound\tskos:exactMatch\tb:4\t\n"
+    )
+    assert table["relation"].tolist() == ["similar"] * 3
+
+
+def test_sssom_literals_may_share_an_entry(read):
+    rows = "".join(f"{name}\tskos:exactMatch\tb:1\n" for name in ("云杉热", "云杉病"))
+    assert read(f"subject_label\tpredicate_id\tobject_id\n{rows}")["relation"].tolist() == ["same"] * 2
+
+
+def test_a_folder_may_hold_external_metadata(tmp_path):
+    (tmp_path / "ours.sssom.yml").write_text("curie_map:\n  a: http://example.org/\n")
+    (tmp_path / "ours.sssom.tsv").write_text(SSSOM, "utf-8")
+    assert len(read_terminology(tmp_path)) == 7
+    with pytest.raises(InputError, match="is no table"):
+        read_terminology(tmp_path / "ours.sssom.yml")
+
+
+def test_babelon_by_a_machine_or_with_little_confidence_is_only_queued(read):
+    header = "source_value\ttranslation_value\ttranslator_expertise\ttranslation_confidence\n"
+    table = read(f"{header}elm\t榆\tALGORITHM\t\nfir\t冷杉\t\t0.5\npine\t松\tDOMAIN_EXPERT\t1\n")
+    assert table["relation"].tolist() == ["similar", "similar", "same"]
+
+
 def test_babelon(read):
     assert claims(read(BABELON)) == {
         ("spruce fever", "云杉热", "same"),
@@ -79,7 +108,7 @@ def test_babelon(read):
     ("text", "encoding"),
     [
         ("spruce fever\t云杉热\nspruce fever\t云杉病\n", "utf-8"),
-        ("名称,同义词\r\n云杉热,spruce fever\r\n云杉病,spruce fever\r\n桦热,无\r\n", "gbk"),
+        ("同义词,名称\r\n云杉热,spruce fever\r\n云杉病,spruce fever\r\n桦热,无\r\n", "gbk"),
         ("id,Synonyms,Name,source\n1,云杉热|云杉病,spruce fever,ward 3\n", "utf-8"),
         ("Our synonyms;\n\nname;synonyms\nspruce fever;云杉热| 云杉病\nelm fever;\n", "utf-8-sig"),
     ],
@@ -99,6 +128,7 @@ def test_a_synonym_under_two_names_joins_neither(read, aligned):
     )
     assert result.apart("云杉子", "冷杉子", "杉实")
     assert result.merged("云杉子", "云实")
+    assert set(read("name\tsynonym\n云杉子\t杉实\n冷杉子\t杉实\n")["relation"]) == {"similar"}
 
 
 @pytest.mark.parametrize(
@@ -109,6 +139,8 @@ def test_a_synonym_under_two_names_joins_neither(read, aligned):
         ("name\tsynonym\n", "no pair of names"),
         ("gout\nfever\n", "Keep two columns"),
         ("1\tgout\t痛风\n2\tfever\t发热\n", "Keep two columns"),
+        ("name\ttype\ngout\tDisease\n", "no list of synonyms"),
+        pytest.param(f"gout\t{'痛' * 1001}\n", "row 1: a name has over", id="long"),
         (SSSOM.replace("0.6", "high"), "row 47: confidence"),
     ],
 )
