@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from itertools import islice, zip_longest
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -31,6 +32,9 @@ def split_cells(text: str, label: str, delimiter: str | None) -> pd.DataFrame:
     if delimiter != "\t" and f'{delimiter} "' in text:
         # People type a space after the comma, which would make the quotation marks part of the cell.
         text = re.sub(f'("[^"]*")|(?<={re.escape(delimiter)}) +(?=")', r"\1", text)
+    if '="' in text:
+        # Hospital systems export 007 as ="007", so that a spreadsheet shows it as text.
+        text = re.sub(f'(?m)(?<![^{delimiter}\n])=("[^"\n]*")(?![^{delimiter}\r\n])', r"\1", text)
     content = text.encode()
     quoted = '"' in text and _follows_quoting_rules(content, delimiter)
     if '"' in text and not quoted and delimiter != "\t":
@@ -40,11 +44,10 @@ def split_cells(text: str, label: str, delimiter: str | None) -> pd.DataFrame:
             f"{label} line {line}: a quoted cell does not end with its quotation mark. "
             "The file is cut off, or a mark inside a cell needs doubling."
         )
-    uneven: dict[int, list[str]] = {}
+    uneven_lines: dict[int, str] = {}
 
     def keep(row: pyarrow.csv.InvalidRow) -> str:
-        cells = csv.reader([row.text], delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE)
-        uneven[row.number] = next(cells, [])
+        uneven_lines[row.number] = row.text
         return "skip"
 
     names = [str(column) for column in range(width)]
@@ -64,14 +67,19 @@ def split_cells(text: str, label: str, delimiter: str | None) -> pd.DataFrame:
     except pa.ArrowInvalid:
         raise InputError(f"{label} has a row that is too long for a table.") from None
     cells: pd.DataFrame = table.to_pandas().set_axis(range(width), axis="columns")
-    last = len(cells) + len(uneven)
-    cells.index = pd.Index(np.delete(np.arange(1, last + 1), [number - 1 for number in uneven]))
-    if not uneven:
+    last = len(cells) + len(uneven_lines)
+    cells.index = pd.Index(np.delete(np.arange(1, last + 1), np.fromiter(uneven_lines, int) - 1))
+    if not uneven_lines:
         return cells
-    check_shape(label, last, max(width, *map(len, uneven.values())), len(text))
-    if 0 < len(uneven.get(last, [])) < width and not text.endswith(("\n", "\r")):
+    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    try:
+        uneven = list(map(tuple, csv.reader(uneven_lines.values(), delimiter=delimiter, quoting=quoting)))
+    except csv.Error:
+        raise InputError(f"{label} has a row that is too long for a table.") from None
+    check_shape(label, last, max(width, *map(len, uneven)), len(text))
+    if last in uneven_lines and 0 < len(uneven[-1]) < width and not text.endswith(("\n", "\r")):
         raise InputError(f"{label} row {last} stops short, so the file seems cut off. If not, end it with a newline.")
-    others = pd.DataFrame(dict(enumerate(zip_longest(*uneven.values()))), index=list(uneven), dtype="str")
+    others = pd.DataFrame(dict(enumerate(zip_longest(*uneven))), index=list(uneven_lines), dtype="str")
     return pd.concat([cells, others]).sort_index().fillna("").astype("str")
 
 

@@ -24,19 +24,21 @@ class Grid:
 
     def table(self, required: Collection[str] = ()) -> pd.DataFrame:
         """The rows under the header, which is the first row with all the `required` names or else the fullest."""
-        top = self.cells.head(HEADER_SEARCH_ROWS)
-        wanted = {name.casefold() for name in required}
-        rows = {number: [cell.casefold() for cell in row] for number, row in zip(top.index, top.values, strict=True)}
-        fitting = [number for number, row in rows.items() if wanted <= set(row)]
-        if not fitting:
+        number = self.row_with(required) if required else self.first_full_row()
+        if number is None:
             raise InputError(f"{self.label} needs a header with the columns {', '.join(required)}.")
-        number = fitting[0] if wanted else self.first_full_row()
-        header = rows[number]
+        header = [str(cell).casefold() for cell in self.cells.loc[number]]
         named = [column for column, name in enumerate(header) if name]
         body = self.cells.loc[number + 1 :, named]
         if len({header[column] for column in named}) < len(named):
             raise InputError(f"{self.label} row {number}: two columns have the same name. Rename one.")
         return body.set_axis([header[column] for column in named], axis="columns")
+
+    def row_with(self, names: Collection[str]) -> int | None:
+        """The first row near the top that holds all the names, in any case."""
+        top, wanted = self.cells.head(HEADER_SEARCH_ROWS), {name.casefold() for name in names}
+        rows = zip(top.index, top.values, strict=True)
+        return next((int(number) for number, row in rows if wanted <= {cell.casefold() for cell in row}), None)
 
     def first_full_row(self) -> int:
         """The first row that is not a title: it fills more than half as many cells as the fullest near the top."""
@@ -55,12 +57,21 @@ def read_grids(file: File, delimiter: str | None = None, sheet: str | None = Non
     return [Grid(f"{file.label} [{name}]" if len(filled) > 1 else file.label, cells) for name, cells in filled.items()]
 
 
-def read_table(file: File, required: Collection[str] = (), delimiter: str | None = None) -> pd.DataFrame:
-    """The file's first grid under its header. Column names are in lower case, and the index is the row number."""
-    grids = read_grids(file, delimiter)
+def read_tables(file: File, required: Collection[str]) -> dict[str, pd.DataFrame]:
+    """By label, each grid that has the `required` columns. Their names are in lower case; the index numbers rows."""
+    grids = read_grids(file)
     if not grids:
         raise InputError(f"{file.label} is empty.")
-    return grids[0].table(required)
+    fitting = [grid for grid in grids if grid.row_with(required) is not None]
+    return {grid.label: grid.table(required) for grid in fitting or grids}
+
+
+def read_table(file: File, required: Collection[str] = ()) -> pd.DataFrame:
+    """The one table of a file. A workbook may have other sheets, without the `required` columns."""
+    first, *others = read_tables(file, required).values()
+    if others and required:
+        raise InputError(f"{file.label} has several sheets with the columns {', '.join(required)}. Join them in one.")
+    return first
 
 
 def tidy(cells: pd.DataFrame) -> pd.DataFrame:

@@ -6,6 +6,8 @@ MAX_BYTES = 2_000_000_000
 MAX_FILES = 500_000
 MAX_COLUMNS = 16_384
 MAX_SHEET_CELLS = 50_000_000
+# A sheet of more cells than this must fill at least one in a hundred.
+MAX_SPARSE_CELLS = 10_000_000
 # Tables and JSON shrink 5 to 50 times; a bomb shrinks 1,000 times.
 MAX_EXPANSION = 250
 ALWAYS_EXPANDED_BYTES = 32_000_000
@@ -16,8 +18,9 @@ def check_size(label: str, size: int) -> None:
         raise InputError(f"{label} is over the limit of {MAX_BYTES / 1e9:g} GB for one file. Split it.")
 
 
-def check_expansion(label: str, packed: int, expanded: int) -> None:
-    if expanded > max(ALWAYS_EXPANDED_BYTES, MAX_EXPANSION * packed):
+def check_expansion(label: str, packed: int, expanded: int, among: int = 1) -> None:
+    """The files that were given together share one allowance, so that many small bombs count as a large one."""
+    if expanded > max(ALWAYS_EXPANDED_BYTES // among, MAX_EXPANSION * packed):
         raise InputError(
             f"{label} expands to over {MAX_EXPANSION} times its size. If you trust it, unpack it and give the result."
         )

@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from etl.files.limits import MAX_FILES, check_expansion, check_size
+from etl.files.limits import MAX_BYTES, MAX_FILES, check_expansion, check_size
 from support.errors import InputError
 
 CHUNK_BYTES = 1 << 20
@@ -30,6 +30,8 @@ class File:
     stored_bytes: int
     open_stored: Callable[[], IO[bytes]]
     encoding: str | None
+    zipped_bytes: int = MAX_BYTES  # what it takes up in its zip, if it is in one
+    among: int = 1  # how many files were given together
 
     @property
     def suffix(self) -> str:
@@ -54,7 +56,8 @@ class File:
             content = gzip.GzipFile(fileobj=stored) if gzipped else stored
             while chunk := content.read(CHUNK_BYTES):
                 check_size(self.label, content.tell())
-                check_expansion(self.label, stored.tell(), content.tell())
+                if gzipped:
+                    check_expansion(self.label, min(stored.tell(), self.zipped_bytes), content.tell(), self.among)
                 yield chunk
 
     def read(self) -> bytes:
@@ -72,7 +75,7 @@ def find_files(path: Path, encoding: str | None = None, private: bool = False) -
             raise InputError(f"{path} is not a file or a folder. Check the path.")
     if not files:
         raise InputError(f"{path} holds no files.")
-    files.sort(key=lambda file: file.name)
+    files = sorted((replace(file, among=len(files)) for file in files), key=lambda file: file.name)
     if private and files[0].name != path.name:
         return [replace(file, label=f"file {n} of {len(files)} (in name order)") for n, file in enumerate(files, 1)]
     return files
@@ -121,7 +124,8 @@ def _open(path: Path, within_folder: Path | None, encoding: str | None, private:
         inner = PurePosixPath(_member_name(member))
         if not member.is_dir() and not any(part.startswith(LITTER) for part in inner.parts):
             full_name = f"{name}/{inner}" if within_folder else str(inner)
-            files.append(File(full_name, full_name, member.file_size, partial(archive.open, member), encoding))
+            opener = partial(archive.open, member)
+            files.append(File(full_name, full_name, member.file_size, opener, encoding, member.compress_size))
     return files
 
 

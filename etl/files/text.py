@@ -23,20 +23,31 @@ CLEAR_LEAD = 0.02
 MISREAD_UTF_8 = re.compile("[ÂÃ][\xa0-\xbf]|â€")
 MAX_TOML_DEPTH = 1_000
 WINDOWS_PATHS = "Between double quotes, a backslash is an escape: write a Windows path with / or in single quotes."
-BINARY = re.compile(rb"\A(PK\x03\x04|%PDF-|\xd0\xcf\x11\xe0|\x89PNG|\xff\xd8\xff|PAR1)|\x00{4}")
+BINARY_SIGNATURES = (
+    b"PK\3\4",
+    b"%PDF-",
+    b"\xd0\xcf\x11\xe0",
+    b"\x89PNG",
+    b"\xff\xd8\xff",
+    b"PAR1",
+    b"Rar!",
+    b"7z\xbc\xaf",
+)
 
 
 def read_text(file: File) -> str:
     chunks = file.chunks()
     start = next(chunks, b"")
-    if BINARY.search(start):
-        raise InputError(f"{file.label} is not text. Save it as CSV, TSV, JSON or xlsx, with the matching suffix.")
+    if start.startswith(BINARY_SIGNATURES) or b"\0\0\0\0" in start:
+        raise InputError(f"{file.label} is not text. Unpack it, or save it as CSV, JSON or xlsx with that suffix.")
     content = b"".join([start, *chunks])
     try:
         text = content.decode(file.encoding or "utf-8")
     except LookupError:
         raise InputError(f"--encoding {file.encoding} is unknown. Try {SUGGESTED}.") from None
-    except UnicodeError:
+    except UnicodeError as error:
+        if "unexpected end" in str(error):
+            raise InputError(f"{file.label} is cut off: it stops inside a character. Export it again.") from None
         if file.encoding:
             raise InputError(f"{file.label} is cut off, or is not in {file.encoding}. Check --encoding.") from None
         text = _decode_other(content, file.label)

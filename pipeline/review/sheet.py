@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from etl.files.grids import read_table
+from cypher.concepts import word_key
+from etl.files.grids import read_tables
 from etl.files.paths import find_file
 from pipeline.review.items import SAME_AS, Item, Items, describe
 from pipeline.review.sentences import Sentences
@@ -16,8 +17,24 @@ from support.files import replacing
 WIDTHS = {"id": 15, "head": 28, "relation": 20, "tail": 28, "score": 8, "verdict": 10, "reviewer": 12, "note": 24}
 WIDTHS |= {"evidence": 70, "sentences": 70, "head_id": 24, "tail_id": 24}
 WORDS: dict[Decision, tuple[str, ...]] = {
-    "accepted": ("accept", "accepted", "yes", "y", "true", "接受", "同意", "是", "对", "√", "✓"),
-    "rejected": ("reject", "rejected", "no", "n", "false", "拒绝", "不同意", "否", "错", "×", "✗"),
+    "accepted": ("accept", "accepted", "yes", "y", "true", "接受", "同意", "是", "对", "對", "通过", "√", "✓", "✔"),
+    "rejected": (
+        "reject",
+        "rejected",
+        "no",
+        "n",
+        "false",
+        "拒绝",
+        "不同意",
+        "否",
+        "错",
+        "錯",
+        "拒絕",
+        "不通过",
+        "×",
+        "✗",
+        "✘",
+    ),
 }
 PROBLEMS_SHOWN = 8
 
@@ -54,12 +71,13 @@ def write_sheet(path: Path, items: Iterable[Item], sentences: Sentences) -> int:
 
 def read_sheet(path: Path, items: Items, who: str | None) -> list[Verdict]:
     """The verdicts of the rows that have one. The ids of a row's two ends find it again after later runs and merges."""
-    table = read_table(find_file(path), required=("id", "verdict")).reindex(columns=list(WIDTHS), fill_value="")
+    tables = read_tables(find_file(path), required=("id", "verdict"))
+    table = pd.concat({label: one.reindex(columns=list(WIDTHS), fill_value="") for label, one in tables.items()})
     table = table[table["verdict"] != ""]
     listed = items.by_ids(table["id"].tolist())
     verdicts: dict[str, Verdict] = {}
     problems = []
-    for number, row in table.iterrows():
+    for (label, number), (_, row) in zip(table.index, table.iterrows(), strict=True):
         try:
             verdict = _subject(row, listed, items).decided(
                 _decision(row["verdict"]), row["reviewer"] or who, row["note"]
@@ -67,15 +85,15 @@ def read_sheet(path: Path, items: Items, who: str | None) -> list[Verdict]:
             if verdicts.setdefault(verdict.id, verdict).decision != verdict.decision:
                 raise InputError("An earlier row gives it another verdict.")
         except InputError as error:
-            problems.append(f"\n  row {number}: {error}")
+            problems.append(f"\n  {label} row {number}: {error}")
     if problems:
-        raise InputError(f"Nothing was recorded. Correct {path.name}:{''.join(problems[:PROBLEMS_SHOWN])}")
+        raise InputError(f"Nothing was recorded. Correct these rows:{''.join(problems[:PROBLEMS_SHOWN])}")
     return list(verdicts.values())
 
 
 def _decision(word: str) -> Decision:
     for decision, words in WORDS.items():
-        if word.casefold() in words:
+        if word_key(word).rstrip(".。!\ufe0f") in words:
             return decision
     raise InputError(f"'{word}' is neither accept nor reject.")
 
@@ -93,6 +111,7 @@ def _subject(row: "pd.Series[str]", listed: dict[str, Verdict], items: Items) ->
     is_turned = subject.kind == "prediction" and row["head"] and not items.is_named(subject.a, row["head"])
     if is_turned or not names_fit or relation not in ("", describe(subject)["relation"]):
         raise InputError(
-            "Its head, relation or tail was edited. Put it back, and give a correction as a fact of its own."
+            "Its head, relation or tail was edited. Put it back, and give a correction as a fact of its own. "
+            "If the spreadsheet turned a name into a date or a number, keep the file as xlsx or clear that cell."
         )
     return subject

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from etl.files import limits
-from etl.files.grids import read_grids, read_table
+from etl.files.grids import read_grids, read_table, read_tables
 from etl.files.paths import find_file
 from support.errors import InputError
 
@@ -114,3 +114,23 @@ def test_shared_text_counts_once_for_each_cell(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_BYTES", 1_000_000)
     with pytest.raises(InputError, match="unpacked, is over the limit"):
         read_grids(find_file(tmp_path / "a.xlsx"))
+
+
+@pytest.mark.parametrize(("corner", "cause"), [("AW1000000", "too large"), ("A2000", "merged cells")])
+def test_a_small_workbook_that_would_fill_the_memory_is_refused(tmp_path, corner, cause):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.merge_range("A1:A1999", "x" * 30_000)
+        sheet.write(corner, 1)
+    with pytest.raises(InputError, match=cause):
+        read_grids(find_file(tmp_path / "a.xlsx"))
+
+
+def test_tables_are_found_on_any_sheet(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as workbook:
+        for name, header in {"about": "Read me", "one": "ID", "two": "id"}.items():
+            workbook.add_worksheet(name).write_column("A1", [header, name])
+    file = find_file(tmp_path / "a.xlsx")
+    assert [table["id"].item() for table in read_tables(file, ["id"]).values()] == ["one", "two"]
+    with pytest.raises(InputError, match="several sheets"):
+        read_table(file, ["id"])

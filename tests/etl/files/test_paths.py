@@ -63,3 +63,9 @@ def test_wrong_paths_are_named(tmp_path):
     path.write_bytes(path.read_bytes()[:-30])
     with pytest.raises(InputError, match=r"two\.zip is cut off"):
         find_files(path)
+
+
+def test_small_bombs_share_one_allowance(tmp_path):
+    path = write_zip(tmp_path / "a.zip", dict.fromkeys(map(str, range(20)), gzip.compress(b"a" * 4_000_000)))
+    with pytest.raises(InputError, match="expands to over"):
+        find_files(path)[0].read()

@@ -41,6 +41,7 @@ def test_text_that_reads_well_in_two_encodings_needs_the_option(saved, text, enc
     [
         ("气阴两虚证,症状,神疲乏力\n" * 20).encode()[:-2],
         ("Sjögren syndrome,causes,dry eyes\n" * 20).encode() + "café,causes,pain\n".encode("cp1252"),
+        "腹痛,证候,气滞血瘀".encode()[:-1],
         b"%PDF-1.7 a,b,c",
         b"\0" * 100,
     ],
