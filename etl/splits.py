@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from cypher.concepts import built_in_layer
-from etl.files.grids import GRID_SUFFIXES, read_grids
+from etl.files.grids import GRID_SUFFIXES, HEADER_SEARCH_ROWS, read_grids
 from etl.files.paths import File, find_files
 from etl.files.text import JSON_SUFFIXES
 from etl.sources.diakg import read_diakg
+from etl.sources.headers import meanings_of
 from etl.sources.options import TripleOptions
 from etl.sources.problems import listed
 from etl.sources.source import Source
@@ -22,7 +23,8 @@ from support.progress import log
 COLUMNS = ["head", "relation", "tail"]
 PARTS = {"train": 0, "valid": 1, "validation": 1, "dev": 1, "test": 2}
 TYPED_ID = r"[A-Za-z_]+-\d+"  # as in SDKG-11: gene-01817
-HEADERS = {"h": "head", "r": "relation", "t": "tail", "subject": "head", "predicate": "relation", "object": "tail"}
+# A column of relations has at least this many times fewer distinct words than one of entities.
+FEWER_RELATIONS = 4
 
 
 @dataclass(frozen=True)
@@ -66,19 +68,38 @@ def _given(path: Path, files: list[File], seed: int) -> Splits:
 
 
 def _read_part(file: File) -> pd.DataFrame:
+    """Words stay as they are: a benchmark's relations are not mapped to the concept layer."""
     grids = read_grids(file)
-    if not grids:
-        raise InputError(f"{file.label} is empty.")
+    if len(grids) != 1:
+        raise InputError(f"{file.label} has several sheets. Keep one." if grids else f"{file.label} is empty.")
     cells = grids[0].cells
-    cells = cells.loc[:, (cells != "").any()]
+    header = _header(cells)
+    if header:
+        cells = cells.loc[header[0] + 1 :, header[1]]
+    else:
+        cells = cells.loc[grids[0].first_full_row() :, (cells != "").any()]
     bad = cells.index[(cells != "").sum(axis="columns") != len(COLUMNS)]
     if len(bad) or cells.shape[1] != len(COLUMNS):
         row = bad[0] if len(bad) else cells.index[0]
         raise InputError(f"{file.label} row {row}: expected a head, a relation and a tail, parted by tabs or commas.")
-    header = [HEADERS.get(cell.casefold(), cell.casefold()) for cell in cells.iloc[0]]
-    if sorted(header) == COLUMNS:
-        return cells.iloc[1:].set_axis(header, axis="columns")
-    return cells.set_axis(COLUMNS, axis="columns")
+    facts = cells.set_axis(COLUMNS, axis="columns")
+    first, second, third = facts.nunique()
+    if not header and third * FEWER_RELATIONS < min(first, second):
+        raise InputError(
+            f"{file.label}: the third column looks like the relations. Give each file a header, such as "
+            "head,tail,relation or head,relation,tail."
+        )
+    return facts
+
+
+def _header(cells: pd.DataFrame) -> tuple[int, list[int]] | None:
+    """The number of the header's row, and the places of COLUMNS in it."""
+    top = cells.head(HEADER_SEARCH_ROWS)
+    for number, row in zip(top.index, top.values, strict=True):
+        places = {meaning: column for column, meaning in meanings_of(dict(enumerate(row))).items()}
+        if places.keys() >= set(COLUMNS):
+            return number, [places[name] for name in COLUMNS]
+    return None
 
 
 def _from_source(source: Source, seed: int) -> Splits:

@@ -4,6 +4,7 @@ import re
 
 import pandas as pd
 
+from etl.files.columns import map_distinct
 from etl.sources.options import TripleOptions
 from etl.sources.problems import listed
 from support.errors import InputError
@@ -14,8 +15,16 @@ SEPARATORS = "、，；;|\r\n"
 BRACKETED = r"[(（\[【][^()（）\[\]【】]*[)）\]】]"
 CHINESE = "[\u3400-\u9fff]"
 LIST_MARK = f"[{SEPARATORS}{ITEM_BREAK}]|{CHINESE},"
+# A comma or a space parts Chinese names, but is common inside English ones: "Diabetes Mellitus, Type 2".
+COMMA = f"(?:(?<={CHINESE})|(?<={CHINESE}[)）])) *, *(?={CHINESE})"
+SPACE = f"(?<={CHINESE}{{2}})[ \u3000]+(?={CHINESE}{{2}})"
+ITEM_START = r"(?<![^\s、，；;。])"
+NUMBERING = rf"[①-⑳]|{ITEM_START}(?:\d{{1,2}}[.．、)）]|[(（]\d{{1,2}}[)）])(?= ?{CHINESE})"
+LABEL = f"{ITEM_START}(?:[主次兼][症证]|舌脉|[舌脉]象)[:：]"
+DOSE = re.compile(rf"(?:(?<={CHINESE})|(?<=[)）])) ?各? ?\d[\d.~～-]* ?(?:g|克|ml|mL|枚|片)(?: ?{BRACKETED})?|等。?$")
 MAX_PAIRS = 5_000_000
-NOTHING = ("-", "--", "—", "——", "/", "无", "暂无")
+DITTO = ("同上", "〃")
+NOTHING = ("-", "--", "－", "–", "—", "——", "/", "／", "无", "無", "暂无")
 MAYBE_NOTHING = ("null", "none", "na", "n/a", "nan", "nil")
 
 
@@ -39,15 +48,26 @@ def blank_out_in_lists(cells: pd.DataFrame, label: str, options: TripleOptions) 
     return blank_out(cells.mask(cells.isin(NOTHING), ""), options)
 
 
-def split_lists(cells: "pd.Series[str]", label: str, header: str, options: TripleOptions) -> "pd.Series[str]":
+def repeat_dittos(cells: pd.DataFrame) -> pd.DataFrame:
+    """同上 stands for the cell above."""
+    dittos = cells.isin(DITTO)
+    return cells.mask(dittos).ffill().fillna("") if dittos.any(axis=None) else cells
+
+
+def without_doses(cells: "pd.Series[str]") -> "pd.Series[str]":
+    """In a prescription, 黄连6g and 石膏30g（先煎） name the herbs 黄连 and 石膏. A closing 等 is no part of one."""
+    return map_distinct(cells, lambda cell: DOSE.sub(ITEM_BREAK, cell))
+
+
+def split_lists(
+    cells: "pd.Series[str]", label: str, header: str, options: TripleOptions, at_spaces: bool
+) -> "pd.Series[str]":
     """One name for each item of each cell, under its row's number."""
     if options.separators is not None:
         return split_items(cells, options.separators)
-    # A comma parts Chinese names, but it is common inside English ones: "Diabetes Mellitus, Type 2".
-    between = f"({CHINESE}[)）]?) *, *"
-    marked = cells.str.replace(f"{between}({CHINESE})", r"\1，\2", regex=True)
-    marked = marked.str.replace(f"{between}({CHINESE})", r"\1，\2", regex=True)
-    items = split_items(marked, SEPARATORS).str.rstrip("。")
+    breaks = re.compile(f"{NUMBERING}|({BRACKETED})|{LABEL}|{COMMA}|。" + (f"|{SPACE}" if at_spaces else ""))
+    marked = map_distinct(cells, lambda cell: breaks.sub(lambda found: found[1] or ITEM_BREAK, cell))
+    items = split_items(marked, SEPARATORS)
     filled = cells[cells != ""]
     commas = items.str.replace(BRACKETED, "", regex=True).str.count(r",\D")
     if items.index.is_unique and commas.sum() > 1 and (commas > 0).sum() > len(filled) / 3:

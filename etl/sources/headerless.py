@@ -10,6 +10,7 @@ from etl.sources.vocabulary import Vocabulary
 SAMPLE_ROWS = 500
 # From this many rows on, a column's words repeat if they are relations.
 MANY_ROWS = 20
+DATE = r"\d{4}[-/.年]\d"
 TYPED_ORDERS = (
     ("head", "head_type", "relation", "tail", "tail_type"),
     ("head", "relation", "tail", "head_type", "tail_type"),
@@ -32,7 +33,7 @@ def guess_meanings(body: pd.DataFrame, vocabulary: Vocabulary, options: TripleOp
         order = [role for role in ("head", "relation", "tail") if not getattr(options, role, None)]
     elif len(columns) == 3:
         position = _relation_position(relations, [sample[column].nunique() for column in columns], len(sample))
-        if position is not None:
+        if position is not None and not sample[columns[position]].str.match(DATE).any():
             order = ["head", "tail"]
             order.insert(position, "relation")
     elif len(columns) == 5:
@@ -54,6 +55,15 @@ def may_be_header(body: pd.DataFrame, relation_column: int, vocabulary: Vocabula
     first = [cell for cell in body.iloc[0] if cell]
     rest = body.iloc[1:]
     return rest[relation_column].value_counts().min() > 1 and not rest.isin(first).any(axis=None)
+
+
+def is_transposed(body: pd.DataFrame, vocabulary: Vocabulary) -> bool:
+    """Whether each row begins with another type, and holds no relation."""
+    if not 1 < len(body) < MANY_ROWS or body.shape[1] < 2 or not body[0].is_unique:
+        return False
+    others = pd.Series(body.iloc[:, 1:].to_numpy().ravel())
+    known = share_known(others, lambda word: vocabulary.known_type(word) or vocabulary.known_relation(word))
+    return share_known(body[0], vocabulary.known_type) == 1 and not known
 
 
 def share_known(cells: "pd.Series[str]", lookup: Callable[[str], object]) -> float:

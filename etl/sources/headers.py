@@ -1,9 +1,12 @@
 """What the words of a header mean, in English and Chinese."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 
 from cypher.concepts import word_key
+from etl.alignment.spelling import plain_text
+from etl.sources.vocabulary import Vocabulary
 
 SKIP = "-"
 _NODE = "(?:entity|node|实体|节点|结点)"
@@ -29,13 +32,14 @@ PATTERNS = {
     "来源|出处|原文|依据|证据|句子|文献|参考文献",
     SKIP: r"#|no|index|row|unnamed\d*|notes?|comments?|remarks?|序号|备注|说明|注|",
 }
-TRADITIONAL = str.maketrans(
-    "頭實體節點結語賓謂詞關係類標籤稱屬來處據證獻參編號備註說終別",
-    "头实体节点结语宾谓词关系类标签称属来处据证献参编号备注说终别",
-)
 PATIENT_HEADER = re.compile(
-    "patient(?:id|name|nbr|no|number)?|personid|mrn|(?:患者|病人)(?:id|编号|姓名)?|姓名|住院号|门诊号|病历号|病案号|身份证号?"
+    "patient(?:id|name|nbr|no|number)?|(?:person|visit|encounter|admission|hadm)id|mrn|dob|birthdate|dateofbirth|"
+    "(?:患者|病人|病例|就诊|住院|门诊|病历|病案|登记|医保|身份证)(?:id|(?:编|卡|流水)?号码?)|患者|病人|身份证|"
+    "(?:患者|病人)?(?:姓名|出生日期)|手机号码?"
 )
+# Together, these describe people too.
+SEX, AGE = {"sex", "gender", "性别"}, {"age", "年龄"}
+BILINGUAL = re.compile(r"([\u3400-\u9fff]+)[\s/]+[A-Za-z ]+")
 ROLES = ("head", "head_type", "relation", "tail", "tail_type")
 
 
@@ -44,9 +48,38 @@ def plain(header: str) -> str:
     return re.sub(r"(?<=\w)\s*[(（][^()（）]*[)）]$", "", header).strip("*:：. ")
 
 
+def header_key(header: str) -> str:
+    return word_key(plain_text(plain(header)))
+
+
+def is_about_patients(header: Iterable[str]) -> bool:
+    keys = set(map(header_key, header))
+    return any(map(PATIENT_HEADER.fullmatch, keys)) or bool(keys & SEX and keys & AGE)
+
+
+def without_numbers(header: Mapping[int, str]) -> dict[int, str]:
+    """中药1, 中药2 and so on are all 中药."""
+    stems = {column: word.rstrip("0123456789一二三四五六七八九十 _") or word for column, word in header.items()}
+    counts = Counter(stems.values())
+    return {column: stem if counts[stem] > 1 else header[column] for column, stem in stems.items()}
+
+
+def known_form(header: str, vocabulary: Vocabulary) -> str | None:
+    """The type or relation in a header such as "Drug names", 常见不良反应 or 症状/Symptom."""
+    word = plain(header)
+    bare = re.sub(r"(?i)^(?:常见|常用|主要|推荐|代表|相关)|(?<=\w)(?:[ _]?names?|名称|名稱|s)$", "", word)
+    chinese = BILINGUAL.fullmatch(word)
+    forms = [word, bare, *([chinese[1]] if chinese else [])]
+    return next((form for form in forms if vocabulary.known_type(form) or vocabulary.known_relation(form)), None)
+
+
+def type_of_header(header: str, vocabulary: Vocabulary) -> str | None:
+    return vocabulary.known_type(known_form(header, vocabulary) or "")
+
+
 def meaning_of(header: str) -> str | None:
     """One of PATTERNS' keys, or None for a word such as the name of a type."""
-    key = re.sub(r"[:./]", "", word_key(plain(header))).translate(TRADITIONAL)
+    key = re.sub(r"[:./]", "", header_key(header))
     return next((meaning for meaning, pattern in PATTERNS.items() if re.fullmatch(pattern, key)), None)
 
 

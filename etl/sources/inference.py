@@ -1,8 +1,11 @@
 """Types for the names that a source leaves untyped."""
 
+from functools import cache
+
 import numpy as np
 import numpy.typing as npt
 import pandas as pd
+from opencc import OpenCC
 
 from cypher.concepts import UNKNOWN_TYPE, ConceptLayer
 from etl.alignment.glossary import read_glossary
@@ -21,6 +24,8 @@ def types_by_ending(names: "pd.Series[str]", layer: ConceptLayer) -> "pd.Series[
     """The type that each name's longest known ending suggests, or ""."""
     meanings = {ending.lower(): kind for kind in layer.types for ending in layer.concepts[kind].endings}
     codes, distinct = pd.factorize(names)
+    if not distinct.str.isascii().all():
+        meanings |= {_traditional().convert(ending): kind for ending, kind in meanings.items()}
     lower = pd.Series(distinct.str.lower())
     types = pd.Series("", index=lower.index, dtype="str")
     for length in sorted(set(map(len, meanings))):
@@ -28,6 +33,11 @@ def types_by_ending(names: "pd.Series[str]", layer: ConceptLayer) -> "pd.Series[
         known = endings.isin([ending for ending in meanings if len(ending) == length])
         types = types.mask(known, map_distinct(endings[known], meanings.get)) if known.any() else types
     return types.take(codes).set_axis(names.index)
+
+
+@cache
+def _traditional() -> OpenCC:
+    return OpenCC("s2t")
 
 
 def types_in_glossary(names: "pd.Series[str]", layer: ConceptLayer) -> "pd.Series[str]":

@@ -9,8 +9,17 @@ from cypher.concepts import word_key
 from etl.files.grids import HEADER_SEARCH_ROWS, Grid
 from etl.sources.cell_lists import ITEM_BREAK
 from etl.sources.direction import SIDES
-from etl.sources.headerless import SAMPLE_ROWS, guess_meanings, may_be_header, share_known
-from etl.sources.headers import PATIENT_HEADER, ROLES, SKIP, meaning_of, meanings_of, plain
+from etl.sources.headerless import SAMPLE_ROWS, guess_meanings, is_transposed, may_be_header, share_known
+from etl.sources.headers import (
+    ROLES,
+    SKIP,
+    is_about_patients,
+    known_form,
+    meaning_of,
+    meanings_of,
+    type_of_header,
+    without_numbers,
+)
 from etl.sources.options import TripleOptions
 from etl.sources.problems import listed
 from etl.sources.vocabulary import Vocabulary
@@ -56,14 +65,16 @@ def find_layout(grid: Grid, vocabulary: Vocabulary, options: TripleOptions) -> L
         raise InputError(f"{grid.label} has no header with all that --columns names. It begins {_first_row(grid)}.")
 
     body = grid.cells.loc[grid.first_full_row() :] if number is None else _below(grid.cells, number)
-    header = {} if number is None else _row(grid.cells, number)
+    header = {} if number is None else _header(grid.cells, number, vocabulary)
     first = header or _row(grid.cells, grid.first_full_row())
     a_fact = not header and any(map(vocabulary.known_relation, first.values()))
-    if not entries and not a_fact and any(PATIENT_HEADER.fullmatch(word_key(plain(word))) for word in first.values()):
+    if not entries and not a_fact and is_about_patients(first.values()):
         raise InputError(
             f"{grid.label} has a column about patients, who must stay out of the knowledge graph. "
             "Load records with `mellitus load emr`, or say which columns hold facts with --columns."
         )
+    if number is None and not entries and is_transposed(body, vocabulary):
+        raise InputError(f"{grid.label} has its headers down the first column. Transpose it, so that they are a row.")
     if entries and not renames:
         words = dict(zip(_used_columns(grid, body, header, len(entries)), entries, strict=True))
     elif header:
@@ -81,6 +92,10 @@ def find_layout(grid: Grid, vocabulary: Vocabulary, options: TripleOptions) -> L
             f"{grid.label}: cannot tell what the columns hold. It begins {_first_row(grid)}. Say it with --columns, "
             "such as head,tail,relation; with --relation or --head where no column gives those; or pick a --sheet."
         )
+    if number is not None and not layout.roles:
+        _refuse_other_tables(grid, number, vocabulary)
+    if unnamed := [c + 1 for c in range(layout.width) if c not in words and _holds_words(body[c])]:
+        layout.notes.append(f"{grid.label}: column {unnamed[0]} has no header, and is left out.")
     if number is None and options.header is None:
         if "relation" in layout.roles and may_be_header(body, layout.roles["relation"], vocabulary):
             raise InputError(f"{grid.label} begins {_first_row(grid)}, unlike the rest. Give --header or --no-header.")
@@ -88,9 +103,24 @@ def find_layout(grid: Grid, vocabulary: Vocabulary, options: TripleOptions) -> L
     return layout
 
 
-def type_of_header(word: str, vocabulary: Vocabulary) -> str | None:
-    bare = re.sub(r"(?i)(?<=\w)([ _]?names?|名称|s)$", "", plain(word))
-    return vocabulary.known_type(plain(word)) or vocabulary.known_type(bare)
+def _refuse_other_tables(grid: Grid, header_row: int, vocabulary: Vocabulary) -> None:
+    """A row of nothing but types heads another table, unless it repeats the header or is its upper half."""
+    cells = grid.cells[grid.cells.index != header_row - 1]
+    concepts = [(name, vocabulary.layer.concepts[name]) for name in vocabulary.layer.types]
+    words = [word for name, concept in concepts for word in (name, concept.zh, *concept.aliases) if word]
+    filled, types = (cells != "").sum(axis="columns"), cells.isin(words).sum(axis="columns")
+    headers = cells[(types == filled) & (filled > 1)]
+    if len(others := headers.index[(headers != grid.cells.loc[header_row]).any(axis="columns")]):
+        rows = " and ".join(map(str, sorted([header_row, others[0]])))
+        raise InputError(f"{grid.label}: rows {rows} head different tables. Give each its own sheet or file.")
+
+
+def _header(cells: pd.DataFrame, number: int, vocabulary: Vocabulary) -> dict[int, str]:
+    """In a header of two rows that was saved as CSV, a cell merged over both stands in the upper one."""
+    upper = _row(cells, number - 1) if number - 1 in cells.index else {}
+    lower = _row(cells, number)
+    known = {column: word for column, word in upper.items() if known_form(word, vocabulary)}
+    return dict(sorted((known | lower).items())) if len(upper) > 1 else lower
 
 
 def _header_row(
@@ -109,7 +139,7 @@ def _header_row(
             found = (
                 any(meanings >= sign for sign in HEADER_SIGNS)
                 or ("relation" in meanings and not keys & ALSO_RELATIONS)
-                or ("name" in meanings and any(_is_known(word, vocabulary) for word in row.values()))
+                or ("name" in meanings and any(known_form(word, vocabulary) for word in row.values()))
                 or keys <= set(map(word_key, entries))
                 or _names_types(row, _below(top, number), vocabulary, at_least=1 if entries or options.head else 2)
             )
@@ -141,8 +171,8 @@ def _assign(
 ) -> None:
     """`given` are the columns that --columns names."""
     meanings = meanings_of(words)
-    others = {column: words[column] for column, meaning in meanings.items() if meaning is None}
-    known = {column: word for column, word in others.items() if column in given or _is_known(word, vocabulary)}
+    others = without_numbers({column: words[column] for column, meaning in meanings.items() if meaning is None})
+    known = {column: word for column, word in others.items() if column in given or known_form(word, vocabulary)}
     layout.quotes = [column for column, meaning in meanings.items() if meaning == "quote"]
     if {"head", "tail", "relation"} & set(meanings.values()):
         _take_roles(layout, ROLES, meanings, words)
@@ -180,8 +210,8 @@ def _take_roles(layout: Layout, roles: tuple[str, ...], meanings: dict[int, str 
             raise InputError(f"{layout.label}: {twins} could both be the {meaning}. Choose with --columns.")
 
 
-def _is_known(header: str, vocabulary: Vocabulary) -> bool:
-    return bool(type_of_header(header, vocabulary) or vocabulary.known_relation(plain(header)))
+def _holds_words(cells: "pd.Series[str]") -> bool:
+    return not cells.head(SAMPLE_ROWS).str.fullmatch(r"\d*").all()
 
 
 def _is_complete(roles: dict[str, int], options: TripleOptions) -> bool:

@@ -84,7 +84,7 @@ def _read_split(file: File, problems: Problems) -> pd.DataFrame:
 
 
 def _are_ids(cells: "pd.Series[str]") -> "pd.Series[bool]":
-    return cells.str.fullmatch(r"\w+-[\w.:-]+") & (cells.str.len() <= MAX_NAME_CHARACTERS)
+    return cells.str.fullmatch("[A-Za-z0-9_]+-[A-Za-z0-9_.:-]+") & (cells.str.len() <= MAX_NAME_CHARACTERS)
 
 
 def _name(terms: pd.DataFrame, path: Path) -> tuple[pd.DataFrame, list[str]]:

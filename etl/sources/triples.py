@@ -9,11 +9,12 @@ from cypher.concepts import ConceptLayer
 from etl.files.grids import GRID_SUFFIXES, HEADER_SEARCH_ROWS, Grid, read_grids, tidy
 from etl.files.paths import File, find_files
 from etl.files.text import JSON_SUFFIXES
-from etl.sources.cell_lists import ITEM_BREAK, blank_out, pair_up, split_items
+from etl.sources.cell_lists import ITEM_BREAK, blank_out, pair_up, repeat_dittos, split_items
 from etl.sources.direction import SIDES
 from etl.sources.headerless import SAMPLE_ROWS
+from etl.sources.headers import type_of_header
 from etl.sources.json_grids import read_json_grids
-from etl.sources.layout import Layout, find_layout, type_of_header
+from etl.sources.layout import Layout, find_layout
 from etl.sources.options import TripleOptions
 from etl.sources.problems import Problems, listed, places
 from etl.sources.source import MAX_NAME_CHARACTERS, Source
@@ -22,9 +23,15 @@ from etl.sources.vocabulary import Vocabulary
 from etl.sources.wide import read_wide
 from support.errors import InputError
 
-NOT_DATA = ("readme", "license", "licence", "说明")
+# Names of files and sheets that are about the data.
+NOT_DATA = (
+    "(?i:read ?me|licen[cs]e|cover|change ?log|封面|目录|(?:填表|填写|使用|字段)?说明|(?:修订|修改|版本|更新)记录)"
+)
+MAX_CELL_CHARACTERS = 1_000_000
 RULE = "[-:=]{6,}"  # the line under the header of a typed or Markdown table
-REMARK = "#|```|(?:注|备注|说明|[Nn]otes?)[:：]"
+REMARK = "#|```|(?:注|备注|说明|[Nn]otes?)[:：]|[一二三四五六七八九十]+、|[(（][一二三四五六七八九十]+[)）]|表 ?[0-9]"
+FOOTER = "(?:合|总|小) *计[:：]?$|(?:制表|填表|审核|编制|审批)(?:人|日期)?[:：]|(?:资料|数据)来源[:：]"
+LISTED_SHARE = 0.1
 NO_NAMES = pd.DataFrame(columns=["name", "type", "place"], dtype="str")
 
 
@@ -41,6 +48,7 @@ def read_triples(path: Path, layer: ConceptLayer, options: TripleOptions) -> Sou
             with problems.gathering():
                 layout = find_layout(grid, vocabulary, options)
                 _check_width(layout, problems)
+                layout.body = repeat_dittos(layout.body)
                 if "name" in layout.roles:
                     name_tables.append(layout)
                 elif layout.roles:
@@ -66,7 +74,9 @@ def _data_files(path: Path, options: TripleOptions) -> tuple[list[File], list[st
     files = find_files(path, options.encoding)
     if len(files) == 1:
         return files, []
-    others = {f.label: None for f in files if f.suffix not in GRID_SUFFIXES + JSON_SUFFIXES or f.stem in NOT_DATA}
+    others = {
+        f.label: None for f in files if f.suffix not in GRID_SUFFIXES + JSON_SUFFIXES or re.fullmatch(NOT_DATA, f.stem)
+    }
     notes = [f"The files {listed(others)} are not tables, and are left out."] if others else []
     return [file for file in files if file.label not in others], notes
 
@@ -75,19 +85,25 @@ def _grids(file: File, options: TripleOptions, notes: list[str]) -> list[Grid]:
     grids = read_json_grids(file) if file.suffix in JSON_SUFFIXES else read_grids(file, sheet=options.sheet)
     if not grids:
         raise InputError(f"{file.label} is empty.")
+    if any(grid.cells[column].str.len().max() > MAX_CELL_CHARACTERS for grid in grids for column in grid.cells):
+        raise InputError(f"{file.label} has a cell of over {MAX_CELL_CHARACTERS:,} characters, so it is no table.")
     if len(grids) == 1:
         return [_without_brackets(_without_remarks(_split_plain_text(grids[0])))]
-    prose = {grid.label: None for grid in grids if (grid.cells != "").any().sum() == 1 and not options.head}
-    notes += [f"{label} has one column only, and is left out." for label in prose]
+    prose = {
+        grid.label: None
+        for grid in grids
+        if ((grid.cells != "").any().sum() == 1 and not options.head) or re.search(rf"\[{NOT_DATA}\]$", grid.label)
+    }
+    notes += [f"{label} is no table of facts, and is left out." for label in prose]
     return [_without_remarks(grid) for grid in grids if grid.label not in prose]
 
 
 def _split_plain_text(grid: Grid) -> Grid:
-    """Typed text may part its three cells with spaces or full-width commas."""
+    """Typed text may part its three cells, or five with types, by spaces or full-width commas."""
     if grid.cells.shape[1] == 1:
-        for mark in ("\\s*，\\s*", "\\s{2,}|\u3000", "\\s+"):
-            if (grid.cells[0].head(SAMPLE_ROWS).str.count(mark) == 2).mean() > 0.5:
-                parts = grid.cells[0].str.split(mark, n=3, regex=True, expand=True)
+        for mark, count in (("，", 2), ("，", 4), ("\\s{2,}|\u3000", 2), ("\\s+", 2)):
+            if (grid.cells[0].head(SAMPLE_ROWS).str.count(mark) == count).mean() > 0.5:
+                parts = grid.cells[0].str.split(mark, n=count + 1, regex=True, expand=True)
                 return Grid(grid.label, tidy(parts.fillna("").astype("str")))
     return grid
 
@@ -106,17 +122,18 @@ def _without_brackets(grid: Grid) -> Grid:
 
 
 def _without_remarks(grid: Grid) -> Grid:
-    """A comment or a footnote is alone in its row."""
+    """A comment, a heading or a footnote is alone in its row. A total or a signature need not be."""
     marked = grid.cells[grid.cells[0].str.match(REMARK)]
     top = grid.cells.head(HEADER_SEARCH_ROWS)
     rules = [number for number, row in zip(top.index, top.values, strict=True) if re.fullmatch(RULE, "".join(row))]
     remarks = marked.index[(marked != "").sum(axis="columns") == 1].union(pd.Index(rules, dtype="int64"))
+    remarks = remarks.union(grid.cells.index[grid.cells[0].str.match(FOOTER)])
     return Grid(grid.label, grid.cells.drop(remarks)) if 0 < len(remarks) < len(grid.cells) else grid
 
 
 def _check_width(layout: Layout, problems: Problems) -> None:
     overflowing = layout.body.index[(layout.body.iloc[:, layout.width :] != "").any(axis="columns")]
-    cause = "it has more cells than the table has columns. Put a name that holds the delimiter in quotation marks."
+    cause = "it has more cells than the header. Head every column, or put a name that holds a comma in quotes."
     problems.add_rows(places(layout.label, overflowing), cause)
 
 
@@ -144,10 +161,11 @@ def _read_rows(layout: Layout, vocabulary: Vocabulary, options: TripleOptions, p
         pairs = pair_up(heads, tails, layout.label)
         rows = rows.loc[pairs.index].assign(head=pairs["head"].array, tail=pairs["tail"].array)
     elif options.separators is None and (lists := rows["tail"].str.contains("、", regex=False)).any():
-        layout.notes.append(
-            f"{layout.label}: {lists.sum():,} tails such as {listed(rows['tail'][lists][:1])} are each one name. "
-            "If they are lists, give --separators 、."
-        )
+        found = f"{layout.label}: {lists.sum():,} tails hold 、, such as {listed(rows['tail'][lists][:1])}."
+        # A few are names such as 肝、肾功能不全.
+        if lists.sum() > 1 and lists.mean() > LISTED_SHARE:
+            raise InputError(f"{found} If they are lists, give --separators 、; if they are names, --separators ''.")
+        layout.notes.append(f"{found} Each is one name; --separators 、 would split them.")
     return rows.rename(columns={"relation": "word"})[STATEMENT_COLUMNS]
 
 

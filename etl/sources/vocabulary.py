@@ -5,11 +5,12 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 
 from cypher.concepts import RESERVED_LABELS, RESERVED_RELATIONS, ConceptLayer, word_key
+from etl.alignment.spelling import plain_text
 from etl.files.paths import find_file
 from etl.files.text import read_toml
 from etl.sources.problems import listed
@@ -18,6 +19,8 @@ from support.errors import InputError
 MAX_NEW_WORDS = 2_000
 MAX_LABEL_CHARACTERS = 60
 STOPS = ".。:："
+
+Found = TypeVar("Found")
 
 
 class Vocabulary:
@@ -39,11 +42,11 @@ class Vocabulary:
 
     def known_type(self, word: str) -> str | None:
         own = self._own_types.get(word_key(word))
-        return own if own in self.layer.types else self.layer.type_named(word)
+        return own if own in self.layer.types else _in_either_script(self.layer.type_named, word)
 
     def known_relation(self, word: str) -> tuple[str, bool] | None:
         """The relation, and whether the word runs from its tail to its head."""
-        return self._own_relations.get(word_key(word)) or self.layer.relation_named(word)
+        return self._own_relations.get(word_key(word)) or _in_either_script(self.layer.relation_named, word)
 
     def type_of(self, word: str) -> str:
         word = word.rstrip(STOPS) or word
@@ -112,6 +115,10 @@ class Vocabulary:
                 "If those are names, say what the columns hold with --columns."
             )
         return name
+
+
+def _in_either_script(look_up: Callable[[str], Found | None], word: str) -> Found | None:
+    return look_up(word) or (None if word.isascii() else look_up(plain_text(word)))
 
 
 def _as_label(parts: list[str]) -> str:

@@ -5,16 +5,17 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from cypher.concepts import word_key
-from etl.sources.cell_lists import LIST_MARK, blank_out_in_lists, pair_up, split_lists
-from etl.sources.headers import plain
-from etl.sources.layout import Layout, type_of_header
+from etl.sources.cell_lists import LIST_MARK, blank_out_in_lists, pair_up, split_lists, without_doses
+from etl.sources.headers import known_form, plain, type_of_header
+from etl.sources.layout import Layout
 from etl.sources.options import TripleOptions
-from etl.sources.problems import Problems, places
+from etl.sources.problems import Problems, listed, places
 from etl.sources.statements import STATEMENT_COLUMNS
 from etl.sources.vocabulary import Vocabulary
 from support.errors import InputError
 
 GIVEN_HEAD = -1
+TICKS = ("", "0", "1", "√", "✓", "✔", "×", "x", "X", "+", "-", "●", "○", "是", "否", "Y", "N", "TRUE", "FALSE")
 HERBS_BESIDE_TCM = ("medicine", "medicines", "药物", "药名")
 
 
@@ -44,7 +45,8 @@ def read_wide(
         columns.insert(0, Column(GIVEN_HEAD, "--head", ""))
     if len(columns) < 2 or (options.head and not options.relation):
         raise InputError(f"{layout.label}: {columns[-1].header!r} needs both --head and --relation to make facts.")
-    subject = columns[0] if options.head else _subject(columns, vocabulary)
+    subject = columns[0] if options.head else _subject(columns, cells, vocabulary)
+    _refuse_other_shapes(cells, columns, subject, layout.label)
     links = [link for column in columns if column != subject for link in _links(subject, column, columns, vocabulary)]
     if options.relation:
         links = _given_links(columns, options.relation, layout.label)
@@ -56,7 +58,11 @@ def read_wide(
     place, quote = places(layout.label, cells.index), layout.quote()
     problems.add_rows(place[cells[subject.position] == ""], f"nothing is under {subject.header!r}.")
     cells = blank_out_in_lists(cells, layout.label, options)
-    items = {c.position: split_lists(cells[c.position], layout.label, c.header, options) for c in columns}
+    herbs = {link.tail.position for link in links if _leads_to_herbs(link, vocabulary)}
+    items = {}
+    for column in columns:
+        names_only = without_doses(cells[column.position]) if column.position in herbs else cells[column.position]
+        items[column.position] = split_lists(names_only, layout.label, column.header, options, column != subject)
     statements, names = [], []
     for link in links:
         pairs = pair_up(items[link.head.position], items[link.tail.position], layout.label)
@@ -70,21 +76,41 @@ def read_wide(
 
 
 def _columns(layout: Layout, vocabulary: Vocabulary) -> list[Column]:
-    columns = [Column(n, plain(word), type_of_header(word, vocabulary) or "") for n, word in layout.words.items()]
+    columns = [
+        Column(n, known_form(word, vocabulary) or plain(word), type_of_header(word, vocabulary) or "")
+        for n, word in layout.words.items()
+    ]
     types = {column.type for column in columns}
     if types & {"Formula", "Syndrome"} and "Herb" not in types:
         return [replace(c, type="Herb") if word_key(c.header) in HERBS_BESIDE_TCM else c for c in columns]
     return columns
 
 
-def _subject(columns: list[Column], vocabulary: Vocabulary) -> Column:
-    """The column that the row is about: its syndrome, or else the one that is related to most others."""
+def _subject(columns: list[Column], cells: pd.DataFrame, vocabulary: Vocabulary) -> Column:
+    """What a row is about: its syndrome, or else the column related to most others, or the first without lists."""
 
-    def reach(column: Column) -> tuple[bool, int, int, bool]:
-        links = [link for other in columns if other != column and (link := _link(column, other, vocabulary))]
-        return column.type == "Syndrome", len(links), sum(link.head == column for link in links), bool(column.type)
+    def reach(column: Column) -> tuple[bool, int, bool, bool]:
+        links = sum(bool(_link(column, other, vocabulary)) for other in columns if other != column)
+        return column.type == "Syndrome", links, bool(column.type), not _holds_lists(cells[column.position])
 
     return max(columns, key=reach)
+
+
+def _holds_lists(cells: "pd.Series[str]") -> bool:
+    return bool(cells.str.contains(LIST_MARK).mean() > 0.5)
+
+
+def _refuse_other_shapes(cells: pd.DataFrame, columns: list[Column], subject: Column, label: str) -> None:
+    if len(columns) > 2 and sum(column.header == subject.header for column in columns) > 1:
+        raise InputError(f"{label} has {subject.header!r} twice. Put tables that stand side by side one under another.")
+    ticked = [c.header for c in columns if cells[c.position].isin(TICKS).all() and (cells[c.position] != "").any()]
+    if len(ticked) > len(columns) / 2:
+        raise InputError(f"{label}: the cells under {listed(ticked)} are ticks. List the names in one column instead.")
+
+
+def _leads_to_herbs(link: Link, vocabulary: Vocabulary) -> bool:
+    relation = vocabulary.known_relation(link.word)
+    return link.tail.type == "Herb" or (relation is not None and vocabulary.ends(relation[0])[1] == ("Herb",))
 
 
 def _links(subject: Column, column: Column, columns: list[Column], vocabulary: Vocabulary) -> list[Link]:
@@ -141,7 +167,7 @@ def _fill_down(cells: pd.DataFrame, positions: list[int], layout: Layout) -> pd.
     cells = cells.copy()
     leading = pd.Series(True, index=cells.index)
     for position in positions:
-        if cells[position].str.contains(LIST_MARK).mean() > 0.5:
+        if _holds_lists(cells[position]):
             break
         blank = cells[position] == ""
         # A row that starts further left begins a new group, even if this cell is blank in it.

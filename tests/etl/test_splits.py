@@ -67,3 +67,14 @@ def test_sdkg_and_its_named_copy_have_their_published_sizes(real_data):
     splits = read_splits(real_data / "sdkg" / "diabetes", 0)
     assert (len(splits.graph.entities), len(splits.graph.triples), len(splits.test)) == (7886, 56830, 7103)
     assert len(read_splits(real_data / "tuck_kgc_dia", 0).graph.entities) == 7886 - 15
+
+
+def test_a_title_chinese_headers_and_further_columns_change_nothing(tmp_path):
+    header = [("Facts",), ("头实体", "关系", "尾实体", "备注")]
+    splits = read_splits(write(tmp_path, [(*row, "x") for row in NAMED], header=header), 0)
+    assert decoded(splits, splits.graph.triples) == set(NAMED[:20])
+
+
+def test_relations_in_the_last_column_need_a_header(tmp_path):
+    with pytest.raises(InputError, match="third column"):
+        read_splits(write(tmp_path, [(head, tail, relation) for head, relation, tail in NAMED]), 0)

@@ -27,6 +27,8 @@ SAME_FACTS = {
     "bare_typed.csv": "消渴,疾病,症状,多饮,症状\n黄连,中药,主治,消渴,疾病\n",
     "spaces.txt": "黄连 主治 消渴\n消渴  症状 多饮\n",
     "full_width.txt": "黄连，主治，消渴\n消渴，症状，多饮\n",
+    "full_width_typed.txt": "消渴，疾病，症状，多饮，症状\n黄连，中药，主治，消渴，疾病\n",
+    "signed.csv": '實體1,關係,實體2\n一、治法\n="黄连",主治,消渴\n消渴,症狀,多饮\n合计,,2\n审核人：李四,,\n',
     "lists.json": '[["黄连", "主治", "消渴"], ["消渴", "症状", "多饮"]]',
     "wrapped.json": '{"version": 1, "data": {"triples": [{"s": "黄连", "p": "主治", "o": "消渴"}, '
     '{"s": "消渴", "p": "症状", "o": ["多饮"]}]}}',
@@ -96,6 +98,8 @@ def test_lists_in_triples_are_split_only_on_request(read, facts):
     text = "head,relation,tail\n消渴,症状,多饮、多食\n"
     assert facts(read(text)) == {("消渴", "HAS_SYMPTOM", "多饮、多食")}
     assert facts(read(text, separators="、")) == {("消渴", "HAS_SYMPTOM", "多饮"), ("消渴", "HAS_SYMPTOM", "多食")}
+    with pytest.raises(InputError, match="--separators"):
+        read(text + "消渴,症状,多尿、消瘦\n")
 
 
 def test_the_first_problems_of_all_files_come_at_once(read):
@@ -130,6 +134,7 @@ def test_every_sheet_of_a_workbook_is_read(tmp_path, facts):
     with xlsxwriter.Workbook(tmp_path / "a.xlsx") as workbook:
         workbook.add_worksheet("about").write("A1", "Compiled last year")
         workbook.add_worksheet("herbs").write_row("B2", ["黄连", "主治", "消渴"])
+        workbook.add_worksheet("修订记录").write_row("A1", ["1.0", "初稿", "张三"])
         sheet = workbook.add_worksheet("symptoms")
         sheet.write_row("A1", ["疾病", "症状"])
         sheet.write_row("A2", ["消渴", "多饮"])
@@ -174,7 +179,7 @@ def test_any_table_is_read_or_refused(read, rows, options):
         ("tcm/as_saved/head_relation_tail_crlf.txt", {}, 1573, ("紫丸方", "NAME_CONTAIN_DRUG", "代赭")),
         ("tcm/as_saved/head_tail_relation.txt", {}, 43, ("腹痛", "HAS_SYNDROME", "心经积热证")),
         ("tcm/as_saved/typed_nodes_diabetes.json", {}, 171, ("白虎加人参汤", "来源", "《伤寒论》")),
-        ("tcm/as_saved/中医证候VS方名.xlsx", {}, 1248, ("肝胃不和", "USES_FORMULA", "温胆汤")),
+        ("tcm/as_saved/中医证候VS方名.xlsx", {}, 1255, ("肝胃不和", "USES_FORMULA", "温胆汤")),
         (
             "tcm/as_saved/wide_multivalue_cases.xlsx",
             {"empty": "null"},
@@ -216,3 +221,17 @@ def test_a_name_is_typed_by_the_glossary_or_like_its_peers(read, types):
 def test_patients_rows_under_an_unknown_header_are_not_taken_for_triples(read):
     with pytest.raises(InputError, match="load emr"):
         read("patient,date,hba1c\nP1,2021-03-05,7\nP2,2021-03-05,8\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("P1,2021-03-05,7\nP2,2021-03-05,8\n", "cannot tell"), ("a" * 1_000_001, "no table")],
+    ids=["dates", "line"],
+)
+def test_other_text_is_not_taken_for_triples(read, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(text)
+
+
+def test_endings_give_types_in_either_script(read, types):
+    assert types(read("玉液湯,治療,頭暈\n")) == {"玉液湯": "Formula", "頭暈": "Symptom"}

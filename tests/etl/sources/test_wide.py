@@ -106,3 +106,55 @@ def test_the_real_sheet_agrees_with_its_triples(real_data, facts):
     )
     assert {relation for _, relation, _ in triples - wide} == {"TREATS", "HAS_INGREDIENT"}
     assert {(head, relation) for head, relation, _ in wide - triples} == {("消渴", "HAS_SYNDROME")}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "證型,症狀,方劑\n甲证,口渴、多尿,消渴方\n",
+        "证型,症状1,症状2,方剂\n甲证,口渴,多尿,消渴方\n",
+        "证型,临床表现,,治疗\n,主症,次症,方剂\n甲证,口渴,多尿,消渴方\n",
+        "证型,常见症状,方剂/Formula\n一、上消\n甲证,①口渴②多尿,消渴方\n合计,1,\n制表人：张三,,\n",
+        '证型,症状,方剂\n甲证,"1.口渴\n（2）多尿",消渴方\n',
+        "证型,症状,方剂\n甲证,主症：口渴。次症：多尿,消渴方\n",
+        "证型,症状,方剂\n甲证,口渴 多尿,消渴方\n",
+        "证型,症状,方剂\n甲证,口渴,消渴方\n同上,多尿,同上\n",
+    ],
+    ids=["traditional", "numbered", "two headers", "dressed", "numbered items", "labels", "spaces", "ditto"],
+)
+def test_a_hospitals_ways_of_writing_give_the_same_source(read, facts, types, text):
+    source = read(text)
+    assert types(source) == {"甲证": "Syndrome", "口渴": "Symptom", "多尿": "Symptom", "消渴方": "Formula"}
+    assert {(head, tail) for head, _, tail in facts(source)} == {("甲证", tail) for tail in ("口渴", "多尿", "消渴方")}
+
+
+def test_a_dose_is_no_part_of_a_herbs_name(read, types):
+    found = types(read("方剂,组成,症状\n玉女煎,石膏30g（先煎）知母、麦冬各10克、牛膝等,尿量3000ml\n"))
+    assert set(found) == {"玉女煎", "石膏", "知母", "麦冬", "牛膝", "尿量3000ml"}
+
+
+def test_an_unknown_column_is_about_the_first_of_two_equal_ones(read, facts):
+    assert ("糖尿病", "科室", "内分泌科") in facts(read("疾病,检查项目,科室\n糖尿病,血糖,内分泌科\n"))
+
+
+def test_a_column_without_a_header_is_reported(read):
+    assert "column 2 has no header" in " ".join(read("证型,,方剂\n甲证,口渴,消渴方\n").notes)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("证型,方剂\n甲证,消渴方\n\n方剂,中药\n消渴方,黄连\n", "rows 1 and 4 head different tables"),
+        ("证型,方剂,\n甲证,消渴方,\n方剂,中药,治法\n消渴方,黄连,清热\n", "rows 1 and 3 head different tables"),
+        ("证型,方剂,,证型,方剂\n甲证,消渴方,,乙证,玉女煎\n", "side by side"),
+        ("证型,甲证,乙证\n症状,口渴,多食\n方剂,消渴方,玉女煎\n", "Transpose"),
+        ("方剂,黄连,知母\n消渴方,1,0\n玉女煎,0,1\n", "ticks"),
+        ("就诊卡号,证型,方剂\n7,甲证,消渴方\n", "load emr"),
+        ("病歷號,證型,方劑\n7,甲证,消渴方\n", "load emr"),
+        ("性别,年龄,证型,方剂\n男,56,甲证,消渴方\n", "load emr"),
+    ],
+    ids=["stacked", "stacked wider", "side by side", "transposed", "ticks", "card", "record", "people"],
+)
+def test_sheets_of_other_shapes_are_refused_with_the_cause(read, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(text)
