@@ -22,7 +22,7 @@ def check_expansion(label: str, packed: int, expanded: int, among: int = 1) -> N
     """The files that were given together share one allowance, so that many small bombs count as a large one."""
     if expanded > max(ALWAYS_EXPANDED_BYTES // among, MAX_EXPANSION * packed):
         raise InputError(
-            f"{label} expands to over {MAX_EXPANSION} times its size. If you trust it, unpack it and give the result."
+            f"{label} expands to over {MAX_EXPANSION} times its size. If you trust it, unpack it or save it as CSV."
         )
 
 
