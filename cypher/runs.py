@@ -12,16 +12,13 @@ OUR_RUNS = "MATCH (run:Run) WHERE run.mellitus_key IS NOT NULL"
 JSON_PROPERTIES = ("settings", "metrics")
 
 
-def list_runs(database: Writer) -> list[Run]:
-    """Newest first."""
-    rows = database.read(f"{OUR_RUNS} RETURN properties(run) AS run ORDER BY run.started DESC, run.id DESC")
-    return [
-        {name: _decoded(name, value) for name, value in row["run"].items() if name != "mellitus_key"} for row in rows
-    ]
+def list_runs(database: Writer, in_full: bool = False) -> list[Run]:
+    """Newest first. Their settings and metrics, which add up over the years, come only `in_full`."""
+    return _runs(database, "", left_out=() if in_full else JSON_PROPERTIES)
 
 
 def live_run(database: Writer) -> Run | None:
-    return next((run for run in list_runs(database) if run["status"] == "published"), None)
+    return next(iter(_runs(database, "AND run.status = 'published'", left_out=())), None)
 
 
 def record_run(database: Writer, run_id: str, **properties: Any) -> None:
@@ -37,6 +34,14 @@ def change_status(database: Writer, old: str, new: str, **properties: Any) -> No
 
 def delete_runs(database: Writer, keep: list[str]) -> None:
     database.write(f"{OUR_RUNS} AND NOT run.id IN $keep AND NOT EXISTS {{ (run)--() }} DELETE run", keep=keep)
+
+
+def _runs(database: Writer, condition: str, left_out: tuple[str, ...]) -> list[Run]:
+    emptied = ", ".join(f"{name}: null" for name in ("mellitus_key", *left_out))
+    rows = database.read(
+        f"{OUR_RUNS} {condition} WITH run ORDER BY run.started DESC, run.id DESC RETURN run {{.*, {emptied}}} AS run"
+    )
+    return [{name: _decoded(name, value) for name, value in row["run"].items() if value is not None} for row in rows]
 
 
 def _decoded(name: str, value: Any) -> Any:

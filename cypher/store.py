@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from cypher.database import Row, Writer
 from cypher.lock import STORE
+from support.errors import MellitusError
 
 # Neo4j keeps these counts, so they are a free check for edits made behind our back.
 SIZE = "[COUNT { (:Entity) }, COUNT { (:Patient) }, COUNT { ()-[]->() }]"
@@ -15,9 +16,12 @@ def blob_digests(database: Writer) -> dict[str, str]:
     return {row["name"]: row["digest"] for row in rows}
 
 
-def read_blob(database: Writer, name: str) -> bytes | None:
-    rows = database.read("MATCH (blob:MellitusTable {mellitus_key: $name}) RETURN blob.data AS data", name=name)
-    return bytes(rows[0]["data"]) if rows else None
+def read_blob(database: Writer, name: str, digest: str) -> bytes:
+    """Readers take no lock, so the digest keeps them from mixing blobs from before and after a change."""
+    query = "MATCH (blob:MellitusTable {mellitus_key: $name, digest: $digest}) RETURN blob.data AS data"
+    if rows := database.read(query, name=name, digest=digest):
+        return bytes(rows[0]["data"])
+    raise MellitusError("Another command changed the graph while this one read it. Run this one again.")
 
 
 def write_blobs(transaction: Writer, blobs: Mapping[str, bytes | None], graph_follows: bool) -> None:

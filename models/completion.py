@@ -19,7 +19,7 @@ from models.ranking.features import Features
 from models.ranking.fitting import affine_form, fit_ranker
 from models.ranking.held_out import TEST, TRAINING, VALIDATION, lots
 from models.ranking.links import Links
-from models.ranking.nights import WARM_EPOCHS, begin
+from models.ranking.nights import begin
 from models.ranking.predictions import predictions_table
 from models.ranking.proposals import proposer_of, scores_of
 from models.ranking.selection import candidates, choose
@@ -60,7 +60,7 @@ def complete(knowledge: Knowledge, settings: CompletionSettings, folder: Path, p
     folder.mkdir(parents=True, exist_ok=True)
     warm = inherited.embedding if inherited else None
     embedding = _embedding(vocabulary.graph(training), settings, warm, folder / TRAINING_EMBEDDING)
-    refit = WarmStart(embedding, np.arange(len(vocabulary.entities)), WARM_EPOCHS)
+    refit = WarmStart(embedding, np.arange(len(vocabulary.entities)))
     final_embedding = _embedding(vocabulary.graph(vocabulary.triples), settings, refit, folder / EMBEDDING)
     if not is_leader():
         return {}

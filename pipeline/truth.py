@@ -55,7 +55,7 @@ class Truth:
         return value_digest([additions, {name: one for name, one in digests.items() if not name.endswith("/about")}])
 
     def blob(self, name: str) -> bytes:
-        return (self._staged[name] if name in self._staged else read_blob(self.database, name)) or b""
+        return self._staged.get(name) or read_blob(self.database, name, self._digests[name])
 
     def document(self, name: str, default: Any = None) -> Any:
         if name in self and name not in self._decoded:

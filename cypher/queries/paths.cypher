@@ -1,9 +1,9 @@
 // The shortest paths between two entities, over facts and the predictions above a score.
 // $from (entity) Any of its names, or its id.
 // $to (entity) Any of its names, or its id.
-// $min_score (number = 0.5) Leave out predictions below this score.
+// $min_score (number = 0.1) Leave out predictions below this score.
 // $top (integer = 10) How many.
-// :param {from: '黄芪', to: '二甲双胍', min_score: 0.5, top: 10}
+// :param {from: '黄芪', to: '二甲双胍', min_score: 0.1, top: 10}
 
 MATCH (origin:Entity)
 WHERE origin.id = $from OR origin.search CONTAINS '\n' + toLower(normalize($from, NFKC)) + '\n'

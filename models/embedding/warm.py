@@ -16,7 +16,7 @@ from models.graph import Graph, Ids, numbers_in
 class WarmStart:
     previous: Embedding
     entity_rows: Ids  # for each entity of the new graph, its number in the previous one, or -1
-    share: float = 0.17  # of a cold start's epochs
+    share: float = 0.08  # of a cold start's epochs
 
     def suits(self, recipe: Recipe) -> bool:
         """Whether the earlier weights have the shapes that the recipe needs."""

@@ -17,7 +17,6 @@ from support.progress import log
 
 LEARNING_SETTINGS = "model", "preset", "epochs", "dimension"
 MOST_CHANGE = 0.25
-WARM_EPOCHS = 0.08  # as a share of a cold start's
 
 
 @dataclass(frozen=True)
@@ -57,6 +56,6 @@ def begin(
     elif (changed := description.changed + split.changed) > MOST_CHANGE:
         reason = f"{changed:.0%} of the facts changed since the last cold start"
     else:
-        return split, Inheritance(WarmStart(embedding, rows, WARM_EPOCHS), ranker, description, changed)
+        return split, Inheritance(WarmStart(embedding, rows), ranker, description, changed)
     log.info("Starting cold, since %s", reason)
     return split, None

@@ -47,6 +47,8 @@ def choose(vocabulary: Vocabulary, triples: Ints, scores: Floats, novel: Flags, 
     facts: list[list[int]] = vocabulary.universe.canonical(triples).tolist()
     chosen: set[int] = set()
     used: Counter[Hashable] = Counter()
+    # Or a hub's places would all go to its commonest relation, and none to the drugs that may treat it.
+    of_one_relation = max(settings.per_entity // 5, BEST_FEW)
 
     def take(rows: Ints, most: int) -> None:
         target = min(len(chosen) + most, settings.max_predictions)
@@ -57,11 +59,12 @@ def choose(vocabulary: Vocabulary, triples: Ints, scores: Floats, novel: Flags, 
             if row in chosen or max(used[head], used[tail]) >= settings.per_entity:
                 continue
             pair = min(head, tail), max(head, tail)
-            limits = {
+            limits: dict[Hashable, int] = {
                 (relation,): settings.per_relation,
                 pair: settings.per_pair,
                 (*pair, relation): 1,
             }
+            limits |= {(end, "of", relation): of_one_relation for end in pair}
             if all(used[key] < limit for key, limit in limits.items()):
                 chosen.add(row)
                 used.update([head, tail, *limits])

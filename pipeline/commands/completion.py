@@ -32,7 +32,7 @@ def snapshot(
         graph = MergedGraph(truth)
         made = export(graph, out or here.snapshots / snapshot_id, snapshot_id, patients)
     show(
-        {"snapshot": made.id, "folder": str(made.folder), "entities": len(graph.ids), "facts": len(graph.facts)},
+        {"snapshot": made.id, "folder": str(made.folder), "entities": len(graph.ids), "facts": len(graph.triples)},
         as_json,
     )
 
@@ -58,7 +58,7 @@ def train(
 def publish(snapshot: SnapshotName = None, force: Force = False, as_json: JsonFlag = False) -> None:
     """Replace the :PREDICTED edges with those of a trained snapshot."""
     from pipeline.nightly.journal import attempt
-    from pipeline.steps import prune, publish
+    from pipeline.steps import complete, prune, publish
 
     here, chosen = workspace(), _choose(snapshot, trained=True).verify()
     if not chosen.is_trained:
@@ -66,7 +66,9 @@ def publish(snapshot: SnapshotName = None, force: Force = False, as_json: JsonFl
     with attempt(here.create()), here.writing() as truth:
         if chosen.folder.resolve() != here.snapshots / chosen.id:
             chosen = chosen.copy_into(here.snapshots)
-        with publish.recorded(truth.database, chosen.id):
+        # With this recipe, the night's `run` leaves the model live until something changes.
+        recipe = complete.recipe(here, chosen.manifest["inputs"], here.settings.completion)
+        with publish.recorded(truth.database, chosen.id, recipe=recipe):
             count = publish.publish(here, truth, chosen, force)
         prune.prune(here, truth.database)
     show({"run": chosen.id, "predictions": count}, as_json)

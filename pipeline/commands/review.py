@@ -8,12 +8,12 @@ import typer
 
 from pipeline.commands.options import workspace
 from pipeline.output import JsonFlag, as_text, show
-from support.errors import InputError
+from support.errors import InputError, MellitusError
 
 if TYPE_CHECKING:
     from pipeline.derive.merged import MergedGraph
     from pipeline.review.items import Item
-    from pipeline.review.verdicts import Decision
+    from pipeline.review.verdicts import Decision, Verdict
 
 Merges = Annotated[bool, typer.Option("--merges", help="The queue of possible merges, in place of predictions.")]
 Relation = Annotated[str | None, typer.Option(help="Only predictions of this relation.")]
@@ -38,7 +38,6 @@ def walk(
         if merges or relation or about or novel or who:
             raise InputError(f"Give the options after `review {context.invoked_subcommand}`.")
         return
-    from pipeline.review.decide import decide
     from pipeline.review.sentences import Sentences
 
     verdicts = []
@@ -59,7 +58,7 @@ def walk(
     finally:
         # Also when the walk is cut short, so that no answer is lost.
         if verdicts:
-            show(decide(workspace(), lambda _: verdicts), as_json=False)
+            _record_answers(verdicts)
     if not verdicts:
         print("Nothing was decided.")
 
@@ -111,10 +110,10 @@ def export(
 
 def import_sheet(file: Path, who: Who = None, as_json: JsonFlag = False) -> None:
     """Record the verdicts of a filled-in workbook."""
-    from pipeline.review.decide import decide
+    from pipeline.review.decide import decide, unrecorded
     from pipeline.review.sheet import read_sheet
 
-    show(decide(workspace(), lambda items: read_sheet(file, items, who)), as_json)
+    show(decide(workspace(), lambda items: unrecorded(items, read_sheet(file, items, who))), as_json)
 
 
 def verdicts(
@@ -155,6 +154,19 @@ def _open_items(
         row = int(graph.entity_rows([find_entity(database, about)["id"]])[0]) if about else None
         name = find_relation(graph.layer, relation)[0] if relation else None
         yield graph, Items(graph).merges(row) if merges else Items(graph).predictions(name, novel, row)
+
+
+def _record_answers(verdicts: list["Verdict"]) -> None:
+    from pipeline.review.decide import decide
+
+    try:
+        show(decide(workspace(), lambda _: verdicts), as_json=False)
+    except (MellitusError, KeyboardInterrupt):
+        print("Your answers are not recorded. To record them:")
+        for command in "accept", "reject":
+            if ids := [verdict.id for verdict in verdicts if verdict.decision == f"{command}ed"]:
+                print("  mellitus review", command, *ids)
+        raise
 
 
 def _decide(words: list[str], decision: "Decision", who: str | None, note: str, as_json: bool) -> None:

@@ -1,6 +1,8 @@
 """Entities and facts: the sources' terms and statements after merging."""
 
+from dataclasses import asdict
 from functools import cached_property
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,7 @@ from pipeline.derive.merges import current_merges
 from pipeline.derive.statements import Statements
 from pipeline.review.verdicts import Side
 from pipeline.truth import GLOSSARY_SOURCE, Truth
+from support.files import value_digest
 
 # An indexed text may hold 32 kB, and a character takes up to four bytes.
 SEARCH_CHARACTERS = 8000
@@ -38,6 +41,13 @@ class MergedGraph:
         self.term_ids = pd.Index(ranked["term"].unique())
         leaders, self._entity_of_term = np.unique(self._leaders(), return_inverse=True)
         self.ids = self.term_ids[leaders]
+
+    def grounds(self) -> str:
+        """A digest of all that the graph is derived from, predictions aside."""
+        accepted = [asdict(verdict) for verdict in self.statements.verdicts if verdict.decision == "accepted"]
+        digests = self.truth.digests("source/", "alignment/links", "alignment/correspondences")
+        in_force = len(self.links), len(self.correspondences)
+        return value_digest([digests, in_force, accepted, self.layer.model_dump(), version("mellitus")])
 
     def entity_rows(self, terms: Any) -> Rows:
         """The entity of each term, or -1 for a term that no source has."""
@@ -95,33 +105,34 @@ class MergedGraph:
         by_use = self.terms.sort_values(["entity", "knowledge", "uses", "term"], ascending=[True, False, False, True])
         return by_use.drop_duplicates("entity")["term"].tolist()
 
-    @cached_property
-    def facts(self) -> pa.Table:
-        """head and tail (entity rows), relation, sources and provenance: one row for each triple."""
-        said = self._said
-        heads, tails = (self._entity_of_term[terms] for terms in self._statement_terms)
-        # A statement between two names of one entity says nothing, and returns if the merge is undone.
-        kept = (heads != tails) | np.equal(*self._statement_terms)
-        said, heads, tails = said[kept], heads[kept], tails[kept]
-        relations, relation_names = pd.factorize(said["relation"], sort=True)
-        codes = (heads * len(self.ids) + tails) * len(relation_names) + relations
-        _, first, triples = np.unique(codes, return_index=True, return_inverse=True)
-        provenance = said["source"] + " | " + said["place"] + " | " + said["word"]
-        provenance = provenance + (" | " + said["quote"]).where(said["quote"] != "", "")
-        return pa.table(
-            {
-                "head": heads[first],
-                "relation": pa.array(relation_names, pa.large_string()).take(relations[first]),
-                "tail": tails[first],
-                "sources": lists_by_group(triples, said["source"], len(first)),
-                "provenance": lists_by_group(triples, provenance, len(first), distinct=False),
-            }
-        )
+    def fact_sources(self) -> pa.Array:
+        kept, _, triples = self._triples_said
+        return lists_by_group(triples, self._said["source"][kept], len(self.triples))
+
+    def fact_provenance(self) -> pa.Array:
+        """For each triple, a line for each statement of it."""
+        kept, _, triples = self._triples_said
+        said = self._said[kept]
+        lines = said["source"] + " | " + said["place"] + " | " + said["word"]
+        lines = lines + (" | " + said["quote"]).where(said["quote"] != "", "")
+        return lists_by_group(triples, lines, len(self.triples), distinct=False)
 
     @cached_property
     def triples(self) -> pd.DataFrame:
-        triples: pd.DataFrame = self.facts.select(["head", "relation", "tail"]).to_pandas()
-        return triples
+        """head and tail (entity rows), and relation: one row for each fact."""
+        kept, first, _ = self._triples_said
+        heads, tails = (self._entity_of_term[terms[kept][first]] for terms in self._statement_terms)
+        return pd.DataFrame({"head": heads, "relation": self._said["relation"][kept].array[first], "tail": tails})
+
+    @cached_property
+    def _triples_said(self) -> tuple[NDArray[np.bool_], Rows, Rows]:
+        """Which statements count; and among those, the first of each triple and the triple of each."""
+        heads, tails = (self._entity_of_term[terms] for terms in self._statement_terms)
+        # A statement between two names of one entity says nothing, and returns if the merge is undone.
+        kept = (heads != tails) | np.equal(*self._statement_terms)
+        relations, names = pd.factorize(self._said["relation"], sort=True)
+        codes = (heads * len(self.ids) + tails) * len(names) + relations
+        return kept, *np.unique(codes[kept], return_index=True, return_inverse=True)[1:]
 
     @cached_property
     def rejected(self) -> pd.DataFrame:

@@ -31,14 +31,25 @@ def follow(graph: MergedGraph, members: pd.DataFrame, triples: pd.DataFrame) -> 
     return moved[(moved["head"] >= 0) & (moved["tail"] >= 0)]
 
 
+def follow_run(graph: MergedGraph, run_id: str, part: str) -> pd.DataFrame:
+    return follow(graph, graph.truth.table(f"run/{run_id}/members"), graph.truth.table(f"run/{run_id}/{part}"))
+
+
+def one_way(graph: MergedGraph, triples: pd.DataFrame) -> pd.DataFrame:
+    """The triples, with those of a symmetric relation turned so that equal ones look the same."""
+    symmetric = triples["relation"].isin([name for name, kind in graph.layer.relations.items() if kind.symmetric])
+    heads, tails = triples["head"], triples["tail"]
+    turned = symmetric & (heads > tails)
+    return triples.assign(head=np.where(turned, tails, heads), tail=np.where(turned, heads, tails))
+
+
 def open_predictions(graph: MergedGraph, run_id: str) -> pd.DataFrame:
     """The run's predictions over entity rows, best first, less any that is now known, rejected or impossible."""
-    found = follow(graph, graph.truth.table(f"run/{run_id}/members"), graph.truth.table(f"run/{run_id}/predictions"))
-    return still_open(graph, found)
+    return still_open(graph, follow_run(graph, run_id, "predictions"))
 
 
 def still_open(graph: MergedGraph, found: pd.DataFrame) -> pd.DataFrame:
-    found = found[(found["head"] != found["tail"]) & _fits_types(graph, found)]
+    found = found[(found["head"] != found["tail"]) & fits_types(graph, found)]
     found = found.sort_values("score", ascending=False, kind="stable")
     closed = _undirected(graph, pd.concat([graph.triples, graph.rejected]))
     triples = _undirected(graph, found)
@@ -54,7 +65,7 @@ def published_since(graph: MergedGraph, triples: pd.DataFrame, run_id: str) -> "
 
 
 def open_risks(graph: MergedGraph, run_id: str, patients: pd.Index) -> pd.DataFrame:
-    """The run's risks with `head` a row of `patients`, less those whose patient is gone or now has the outcome."""
+    """The run's risks with `head` a row of `patients`, unless the patient is gone, dead or now has the outcome."""
     from etl.emr.outcomes import label
 
     risks = graph.truth.table(f"run/{run_id}/risks")
@@ -62,13 +73,15 @@ def open_risks(graph: MergedGraph, run_id: str, patients: pd.Index) -> pd.DataFr
     wanted = ((risks["head"] >= 0) & (risks["tail"] >= 0)).to_numpy()
     columns = ["source", "patient", "outcome"]
     for source in graph.statements.cohorts:
-        events, outcomes = stored_records(graph.truth, source).events, graph.truth.table(f"source/{source}/outcomes")
-        recorded = label(events, outcomes).assign(source=source)
+        records, outcomes = stored_records(graph.truth, source), graph.truth.table(f"source/{source}/outcomes")
+        recorded = label(records.events, outcomes).assign(source=source)
+        dead = records.patients["patient"][records.patients["deceased"]]
+        wanted = wanted & ~((risks["source"] == source) & risks["patient"].isin(dead)).to_numpy()
         wanted = wanted & ~pd.MultiIndex.from_frame(risks[columns]).isin(pd.MultiIndex.from_frame(recorded[columns]))
     return risks[wanted].drop_duplicates(["head", "tail"])
 
 
-def _fits_types(graph: MergedGraph, triples: pd.DataFrame) -> NDArray[np.bool_]:
+def fits_types(graph: MergedGraph, triples: pd.DataFrame) -> NDArray[np.bool_]:
     types = graph.entities["types"].combine_chunks()
     owners, names = np.asarray(pc.list_parent_indices(types)), pd.Categorical(types.flatten().to_pandas())
     fits = np.zeros(len(triples), bool)
@@ -80,11 +93,11 @@ def _fits_types(graph: MergedGraph, triples: pd.DataFrame) -> NDArray[np.bool_]:
     return fits
 
 
-def _undirected(graph: MergedGraph, triples: pd.DataFrame) -> pd.MultiIndex:
-    """The triples, with those of a symmetric relation turned one way."""
-    symmetric = triples["relation"].isin([name for name, kind in graph.layer.relations.items() if kind.symmetric])
-    directed = triples["head"] * len(graph.ids) + triples["tail"]
-    return pd.MultiIndex.from_arrays([triples["relation"], np.where(symmetric, _pair_codes(graph, triples), directed)])
+def _undirected(graph: MergedGraph, triples: pd.DataFrame) -> pd.Index:
+    """A number for each triple, the same for a symmetric one's mirror."""
+    triples = one_way(graph, triples)
+    relations = rows_of(pd.Index(list(graph.layer.relations)), triples["relation"])
+    return pd.Index((relations * len(graph.ids) + triples["head"]) * len(graph.ids) + triples["tail"])
 
 
 def _pair_codes(graph: MergedGraph, triples: pd.DataFrame) -> NDArray[np.int64]:

@@ -1,5 +1,6 @@
 """The nodes and relationships that Neo4j should hold."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -43,14 +44,11 @@ class Sections:
         self._concept_keys, self._patient_keys = self.nodes[1].keys, self.nodes[2].keys
         self._first_patient = len(graph.ids) + len(self._concept_keys)
         self._node_hashes = np.concatenate([row_hashes({"key": _text(nodes.keys)}) for nodes in self.nodes])
-        self._events = all_events(graph.statements)
-        self._event_starts = self._first_patient + rows_of(self._patient_keys, patient_keys(self._events))
-        self._event_ends = graph.entity_rows(self._events["term"])
 
     def edges(self) -> list[Edges]:
-        facts = self.graph.facts
+        facts = self.graph.triples
         pattern = "(:Entity)-[r:!PREDICTED&!INSTANCE_OF]->(:Entity)"
-        properties = {name: facts[name] for name in ("sources", "provenance")}
+        properties = {"sources": self.graph.fact_sources(), "provenance": self.graph.fact_provenance()}
         return [
             self._concept_edges(),
             self._instances(),
@@ -66,7 +64,7 @@ class Sections:
             risks = open_risks(self.graph, run["id"], self._patient_keys)
             heads, width = risks["head"].to_numpy() + self._first_patient, len(self.graph.ids)
             # An event may reach the outcome's entity by a name that only alignment knows.
-            is_new = ~np.isin(heads * width + risks["tail"], self._event_starts * width + self._event_ends)
+            is_new = ~np.isin(heads * width + risks["tail"], self._events["start"] * width + self._events["end"])
             parts.append(risks.assign(head=heads, relation=RISK_RELATION, novel=True, run=run["id"])[is_new])
         table = pd.concat(parts, ignore_index=True).reindex(columns=["head", "tail", *PREDICTED_PROPERTIES])
         properties = {
@@ -75,6 +73,12 @@ class Sections:
         }
         types = ["PREDICTED"] * len(table)
         return self._edges("predictions", "()-[r:PREDICTED]->()", table["head"], types, table["tail"], properties)
+
+    @cached_property
+    def _events(self) -> pd.DataFrame:
+        events = all_events(self.graph.statements)
+        starts = self._first_patient + rows_of(self._patient_keys, patient_keys(events))
+        return events.assign(start=starts, end=self.graph.entity_rows(events["term"]))
 
     def _concepts(self) -> Nodes:
         layer = self.graph.layer
@@ -119,7 +123,7 @@ class Sections:
         events = self._events
         properties = _blanks_as_nulls(events[["time", "order", "value", "unit", "number", "name", "code", "system"]])
         pattern = f"()-[r:{'|'.join(EVENT_KINDS)}]->()"
-        return self._edges("events", pattern, self._event_starts, events["kind"], self._event_ends, properties)
+        return self._edges("events", pattern, events["start"], events["kind"], events["end"], properties)
 
     def _edges(self, name: str, pattern: str, starts: Any, types: Any, ends: Any, properties: dict[str, Any]) -> Edges:
         starts, types, ends = np.asarray(starts, np.intp), _text(types), np.asarray(ends, np.intp)

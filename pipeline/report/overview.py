@@ -23,7 +23,7 @@ def overview(graph: MergedGraph, knowledge: Knowledge) -> dict[str, Any]:
     facts = Counter(chain.from_iterable(knowledge.facts["sources"]))
     return {
         "entities": len(graph.ids),
-        "facts": graph.facts.num_rows,
+        "facts": len(graph.triples),
         "patients": sum(loaded[source]["counts"]["patients"] for source in graph.statements.cohorts),
         "sources": [
             {

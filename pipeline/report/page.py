@@ -33,7 +33,7 @@ def write_report(workspace: Workspace, path: Path) -> None:
 def gather(workspace: Workspace) -> dict[str, Any]:
     """Every name comes from the knowledge sources. Patient records give only totals and held-out metrics."""
     with workspace.reading() as database:
-        runs, graph = list_runs(database), MergedGraph(Truth(database))
+        runs, graph = list_runs(database, in_full=True), MergedGraph(Truth(database))
         if not len(graph.ids):
             raise InputError("The graph is empty. Load a source first, with `mellitus load`.")
         live = next((run for run in runs if run["status"] == "published"), None)

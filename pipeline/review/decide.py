@@ -8,10 +8,11 @@ from typing import Any
 from cypher.lookup import find_entity, find_triple, fold
 from pipeline.derive.merged import MergedGraph
 from pipeline.review.items import Items, describe
-from pipeline.review.verdicts import Side, Verdict, record
+from pipeline.review.verdicts import Side, Verdict, history, record
 from pipeline.steps.write_graph import write_graph
 from pipeline.workspace import Workspace
 from support.errors import InputError
+from support.progress import log
 
 SHOWN = 20
 
@@ -21,6 +22,8 @@ def decide(workspace: Workspace, choose: Callable[[Items], Iterable[Verdict]]) -
     with workspace.writing() as truth:
         items = Items(MergedGraph(truth))
         new = [verdict for verdict in choose(items) if items.is_news(verdict)]
+        for verdict in new:
+            items.check_direction(verdict)
         if new:
             record(truth, [*(other for verdict in new for other in items.consequences(verdict)), *new])
             write_graph(MergedGraph(truth))
@@ -46,6 +49,15 @@ def named_subjects(items: Items, words: list[str]) -> list[Verdict]:
             "`mellitus review verdicts`, or HEAD RELATION TAIL."
         )
     return list(found.values())
+
+
+def unrecorded(items: Items, verdicts: list[Verdict]) -> list[Verdict]:
+    """Leave out what was recorded before, so that importing a sheet again does not overrule later verdicts."""
+    earlier = {(verdict.id, verdict.decision) for verdict in history(items.graph.truth)}
+    again = [verdict for verdict in verdicts if (verdict.id, verdict.decision) in earlier]
+    if overruled := [verdict.id for verdict in again if items.is_news(verdict)]:
+        log.warning("Skipped, since these verdicts were changed after they were recorded: %s", " ".join(overruled))
+    return [verdict for verdict in verdicts if (verdict.id, verdict.decision) not in earlier]
 
 
 def merge_subject(items: Items, first: str, second: str) -> Verdict:

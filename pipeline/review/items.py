@@ -10,7 +10,7 @@ import pandas as pd
 from cypher.concepts import RESERVED_RELATIONS
 from cypher.runs import live_run
 from pipeline.derive.merged import MergedGraph
-from pipeline.derive.predictions import open_predictions
+from pipeline.derive.predictions import fits_types, open_predictions
 from pipeline.review.verdicts import Side, Verdict
 from support.errors import InputError
 
@@ -79,6 +79,17 @@ class Items:
         earlier = self._on_triples.get((rows[0], relation, rows[1]))
         return earlier or Verdict("prediction", self.graph.side(rows[0]), relation, self.graph.side(rows[1]))
 
+    def check_direction(self, verdict: Verdict) -> None:
+        """Refuse to accept a fact whose types fit only the other way round."""
+        if (verdict.kind, verdict.decision) == ("prediction", "accepted"):
+            ends = self.graph.entity_rows([verdict.a.term, verdict.b.term])
+            ways = pd.DataFrame({"head": ends, "relation": verdict.relation, "tail": ends[::-1]})
+            as_given, turned = fits_types(self.graph, ways)
+            if turned and not as_given and not self.graph.layer.relations[verdict.relation].symmetric:
+                raise InputError(
+                    f"By their types, that should be: {verdict.b.name} {verdict.relation} {verdict.a.name}"
+                )
+
     def has_terms(self, *terms: str) -> bool:
         return all(term in self._names for term in terms)
 
@@ -129,7 +140,9 @@ class Items:
     @cached_property
     def _on_triples(self) -> dict[tuple[int, str, int], Verdict]:
         verdicts = [verdict for verdict in self.graph.statements.verdicts if verdict.kind == "prediction"]
-        return {(self._rows.get(v.a.term, -1), v.relation, self._rows.get(v.b.term, -1)): v for v in verdicts}
+        found = {(self._rows.get(v.a.term, -1), v.relation, self._rows.get(v.b.term, -1)): v for v in verdicts}
+        symmetric = {name for name, relation in self.graph.layer.relations.items() if relation.symmetric}
+        return {triple[::-1]: verdict for triple, verdict in found.items() if triple[1] in symmetric} | found
 
     @cached_property
     def _first_of_each_term(self) -> pd.DataFrame:

@@ -32,6 +32,6 @@ def align(truth: Truth) -> dict[str, Any]:
         "names": len(seen),
         "entities": len(graph.ids),
         "merged_entities": int((sizes > 1).sum()),
-        "facts": len(graph.facts),
+        "facts": len(graph.triples),
         "queued": len(queue),
     }

@@ -27,7 +27,7 @@ INDEX = "backup.json"
 
 def backup(workspace: Workspace, path: Path) -> dict[str, Any]:
     with workspace.writing(recover=False) as truth, replacing(path) as draft:
-        runs, names, snapshot = list_runs(truth.database), truth.names(), _live_snapshot(workspace, truth)
+        runs, names, snapshot = list_runs(truth.database, True), truth.names(), _live_snapshot(workspace, truth)
         # Another server may hold other people's data, and has backups of its own.
         additions = read_additions(truth.database) if workspace.address is None else {}
         if path.exists() and not (names or any(additions.values())):

@@ -8,7 +8,7 @@ from cypher.store import is_stale
 from models.settings import CompletionSettings
 from pipeline.settings import SourceSettings
 from pipeline.snapshot import Snapshot, all_snapshots, new_id
-from pipeline.steps.load import default_name, load
+from pipeline.steps.load import default_name, prepare
 from pipeline.truth import Truth
 from pipeline.workspace import Workspace
 from support.errors import InputError
@@ -30,10 +30,12 @@ def complete(workspace: Workspace, truth: Truth, completion: CompletionSettings,
     database, run_id = truth.database, new_id()
     prune(workspace, database)  # First too, because the disk may be what failed last time.
     earlier = all_snapshots(workspace.snapshots)
-    live = live_run(database)
-    with recorded(database, run_id, recipe=_recipe(workspace, truth, completion)):
+    live, way = live_run(database), {"recipe": recipe(workspace, truth.inputs_digest(), completion), "cold": cold}
+    alike = {one["id"] for one in list_runs(database) if way.items() <= one.items()}
+    with recorded(database, run_id, **way):
         snapshot = export(MergedGraph(truth), workspace.snapshots / run_id, run_id)
-        _take_over_checkpoint(earlier, snapshot)
+        if earlier and earlier[0].id in alike:
+            _take_over_checkpoint(earlier[0], snapshot)
         warm = [] if cold else [one for one in earlier if live and one.id == live["id"]]
         metrics = train(snapshot, completion, workspace.settings.risks, warm)
         count = publish(workspace, Truth(database), snapshot, force)
@@ -46,19 +48,20 @@ def run(workspace: Workspace, sources: list[SourceSettings]) -> Report:
     names = [source.name or default_name(source) for source in sources if source.kind != "emr"]
     if repeated := sorted({str(name) for name in names if names.count(name) > 1}):
         raise InputError(f"Two sources in {workspace.settings_file} are named {repeated[0]}. Give each its own `name`.")
-    loads = [load(workspace, source) for source in sources]
-    loaded = [report["source"] for report in loads if report["changed"]]
+    # All are read before any is written, so one bad file leaves the graph as it was.
+    stages = [stage for source in sources if callable(stage := prepare(workspace, source))]
     with workspace.reading() as database:
-        last = next(iter(list_runs(database)), {})
-        is_done = last.get("status") not in ("failed", "running") and not is_stale(database)
-        if is_done and last.get("recipe") == _recipe(workspace, Truth(database), settings.completion):
-            log.info("Nothing has changed since run %s", last["id"])
-            return {"changed": False, "run": last["id"]}
+        if not stages and (last := _run_that_is_current(workspace, Truth(database))):
+            return {"changed": False, "run": last}
 
     from pipeline.steps.align import align
 
     with workspace.writing() as truth:
+        loaded = [stage(truth)["source"] for stage in stages]
         aligned = align(truth)
+        # Files can change and still say the same.
+        if last := _run_that_is_current(workspace, truth):
+            return {"changed": False, "run": last}
         completed = complete(workspace, truth, settings.completion, cold=False, force=False)
     return {
         "changed": True,
@@ -79,15 +82,22 @@ def summary(metrics: dict[str, Any]) -> Report:
     return report | {"complications_auroc": risks, "notes": metrics.get("notes", [])}
 
 
-def _recipe(workspace: Workspace, truth: Truth, completion: CompletionSettings) -> str:
-    """Equal for two runs that would learn the same things in the same way."""
-    settings = workspace.settings
-    parts = (completion, settings.risks, settings.publishing)
-    return value_digest([truth.inputs_digest(), [part.model_dump() for part in parts], version("mellitus")])
+def recipe(workspace: Workspace, inputs: str, completion: CompletionSettings) -> str:
+    """Equal for two runs that would learn and publish the same things."""
+    parts = (completion, workspace.settings.risks, workspace.settings.publishing)
+    settings = [part.model_dump(exclude={"device", "keep_runs"}) for part in parts]
+    return value_digest([inputs, settings, version("mellitus")])
 
 
-def _take_over_checkpoint(earlier: list[Snapshot], snapshot: Snapshot) -> None:
-    for last in earlier[:1]:
-        if not last.is_trained and last.manifest["inputs"] == snapshot.manifest["inputs"]:
-            for model in last.folder.glob("model"):
-                model.rename(snapshot.folder / "model")
+def _run_that_is_current(workspace: Workspace, truth: Truth) -> str | None:
+    last = next(iter(list_runs(truth.database)), {})
+    is_done = last.get("status") not in ("failed", "running") and not is_stale(truth.database)
+    if is_done and last.get("recipe") == recipe(workspace, truth.inputs_digest(), workspace.settings.completion):
+        log.info("Nothing has changed since run %s", last["id"])
+        return str(last["id"])
+    return None
+
+
+def _take_over_checkpoint(interrupted: Snapshot, snapshot: Snapshot) -> None:
+    for model in [] if interrupted.is_trained else interrupted.folder.glob("model"):
+        model.rename(snapshot.folder / "model")

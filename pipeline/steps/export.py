@@ -35,7 +35,7 @@ def knowledge_of(graph: MergedGraph) -> Knowledge:
         known = triples[triples["head"].isin(terms["entity"]) & triples["tail"].isin(terms["entity"])]
         return known.assign(head=graph.ids[known["head"]], tail=graph.ids[known["tail"]])
 
-    facts = graph.facts.drop_columns("provenance").to_pandas().query("head != tail")
+    facts = graph.triples.assign(sources=graph.fact_sources().to_pandas()).query("head != tail")
     relations = pd.DataFrame(
         {
             "relation": name,

@@ -9,7 +9,7 @@ from support.errors import InputError
 
 
 def history(database: Database, in_full: bool) -> list[dict[str, Any]]:
-    runs = list_runs(database)
+    runs = list_runs(database, in_full=True)
     if in_full:
         return runs
     return [
@@ -30,7 +30,7 @@ def changes(database: Database, old_id: str, new_id: str, shown: int) -> dict[st
     """Predictions between entities that were added, dropped and moved in rank. Patients are left out."""
     from pipeline.derive.columns import TRIPLE
     from pipeline.derive.merged import MergedGraph
-    from pipeline.derive.predictions import follow
+    from pipeline.derive.predictions import follow_run, one_way
 
     truth = Truth(database)
     for run_id in (old_id, new_id):
@@ -38,10 +38,9 @@ def changes(database: Database, old_id: str, new_id: str, shown: int) -> dict[st
             raise InputError(f"Run {run_id} is unknown, never published, or pruned. `mellitus runs` lists the runs.")
     graph = MergedGraph(truth)
     names = graph.entities["name"].to_numpy()
-    stored = [truth.table(f"run/{run_id}/predictions")[[*TRIPLE, "score", "rank"]] for run_id in (old_id, new_id)]
     old, new = (
-        follow(graph, truth.table(f"run/{run_id}/members"), table).drop_duplicates(TRIPLE)
-        for run_id, table in zip((old_id, new_id), stored, strict=True)
+        one_way(graph, follow_run(graph, run_id, "predictions"))[[*TRIPLE, "score", "rank"]].drop_duplicates(TRIPLE)
+        for run_id in (old_id, new_id)
     )
     both = old.merge(new, on=TRIPLE, how="outer", suffixes=("_before", "_after"))
     both = both.assign(head=names[both["head"]], tail=names[both["tail"]])
@@ -56,7 +55,7 @@ def changes(database: Database, old_id: str, new_id: str, shown: int) -> dict[st
     report: dict[str, Any] = {"before": old_id, "after": new_id} | {
         name: int(rows.sum()) for name, rows in groups.items()
     }
-    report["dropped"] += len(stored[0]) - len(old)  # Those whose entity has gone.
+    report["dropped"] += len(truth.table(f"run/{old_id}/predictions")) - len(old)  # Those whose entity has gone.
     return report | {
         f"top_{name}": both[rows][:shown].dropna(axis=1).to_dict("records") for name, rows in groups.items()
     }

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,24 @@ Report = dict[str, Any]
 
 
 def load(workspace: Workspace, source: SourceSettings, dry_run: bool = False, force: bool = False) -> Report:
+    stage = prepare(workspace, source, force)
+    if isinstance(stage, dict):
+        return stage
+
+    from pipeline.derive.merged import MergedGraph
+    from pipeline.steps.write_graph import write_graph
+
+    if dry_run:
+        with workspace.reading() as database:
+            return {"dry_run": True} | stage(Truth(database))
+    with workspace.writing() as truth:
+        report = stage(truth)
+        write_graph(MergedGraph(truth))
+    return report
+
+
+def prepare(workspace: Workspace, source: SourceSettings, force: bool = False) -> Callable[[Truth], Report] | Report:
+    """Read a source, and return the function that stages it; or just the report, if its files have not changed."""
     if source.takes("concepts") and not source.concepts:
         source = source.model_copy(update={"concepts": workspace.settings.concepts})
     fingerprint = _fingerprint(source)
@@ -32,9 +51,7 @@ def load(workspace: Workspace, source: SourceSettings, dry_run: bool = False, fo
             if is_this and about["files"].get(str(source.path)) == fingerprint and not is_stale(database):
                 return {"source": name, "changed": False, **about["counts"]}
 
-    from pipeline.derive.merged import MergedGraph
     from pipeline.steps.reading import read_source
-    from pipeline.steps.write_graph import write_graph
 
     log.info("Reading %s", source.path)
     reading = read_source(source, force)
@@ -49,13 +66,7 @@ def load(workspace: Workspace, source: SourceSettings, dry_run: bool = False, fo
         truth.put_document(f"source/{name}/about", about | {"additions": reading.additions, "loaded": loaded})
         return {"source": name, "changed": True, **report.pop("counts"), **report}
 
-    if dry_run:
-        with workspace.reading() as database:
-            return {"dry_run": True} | stage(Truth(database))
-    with workspace.writing() as truth:
-        report = stage(truth)
-        write_graph(MergedGraph(truth))
-    return report
+    return stage
 
 
 def unload(workspace: Workspace, name: str, dry_run: bool = False) -> Report:
@@ -68,13 +79,13 @@ def unload(workspace: Workspace, name: str, dry_run: bool = False) -> Report:
         if name not in sources:
             raise InputError(f"No source is named {name}. Loaded sources: {', '.join(sources) or 'none'}.")
         before = MergedGraph(truth)
-        entities, facts = len(before.ids), len(before.facts)
+        entities, facts = len(before.ids), len(before.triples)
         truth.drop(f"source/{name}/")
         after = MergedGraph(truth)
         report = {
             "source": name,
             "entities_removed": entities - len(after.ids),
-            "facts_removed": facts - len(after.facts),
+            "facts_removed": facts - len(after.triples),
         }
         if dry_run:
             return {"dry_run": True} | report

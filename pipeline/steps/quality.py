@@ -7,7 +7,7 @@ import pandas as pd
 
 from pipeline.derive.columns import TRIPLE
 from pipeline.derive.merged import MergedGraph
-from pipeline.derive.predictions import follow
+from pipeline.derive.predictions import follow_run, one_way
 
 STANDARD_ERRORS = 3
 FEWEST_SHARED_FACTS = 30
@@ -36,8 +36,7 @@ def _knowledge_loss(graph: MergedGraph, live: dict[str, Any], new: dict[str, Any
 
 
 def _held_out(graph: MergedGraph, run_id: str) -> pd.DataFrame:
-    members, facts = (graph.truth.table(f"run/{run_id}/{part}") for part in ("members", "held_out"))
-    return follow(graph, members, facts).drop_duplicates(TRIPLE)
+    return one_way(graph, follow_run(graph, run_id, "held_out")).drop_duplicates(TRIPLE)
 
 
 def _risk_loss(live: dict[str, Any], new: dict[str, Any], max_drop: float) -> str | None:

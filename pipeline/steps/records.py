@@ -10,13 +10,19 @@ from etl.emr.terms import event_terms
 from models.temporal.records import Records
 from pipeline.derive.cohorts import RECORD_TABLES
 from pipeline.truth import Truth
+from support.progress import log
 
 PatientTest = Callable[[pd.Series], "pd.Series[bool]"]
 
 
 def stage_records(truth: Truth, source: str, records: Records) -> dict[str, int]:
     """Stage a source's records, less the forgotten patients, whom its files may well still hold."""
+    is_new = f"source/{source}/events" not in truth
+    if is_new:
+        _inherit_forgotten(truth, source)
     is_gone = forgotten_test(truth, source)
+    if is_new and (count := is_gone(records.patients["patient"]).sum()):
+        log.warning("Left out %d patients, whose ids were forgotten in a source that has since been unloaded", count)
     tables = {part: getattr(records, part) for part in RECORD_TABLES}
     kept = Records(**{part: table[~is_gone(table["patient"])] for part, table in tables.items()})
     for part in RECORD_TABLES:
@@ -35,6 +41,14 @@ def forgotten_test(truth: Truth, source: str) -> PatientTest:
     entries = [entry for entry in truth.document("forgotten", []) if entry["source"] == source]
     salts, digests = {entry["salt"] for entry in entries}, {entry["digest"] for entry in entries}
     return lambda ids: ids.isin([one for salt in salts for one in ids.unique() if _digest(salt, one) in digests])
+
+
+def _inherit_forgotten(truth: Truth, source: str) -> None:
+    """A new source may be an unloaded one under another name."""
+    entries, loaded = truth.document("forgotten", []), truth.sources("emr")
+    orphans = [entry | {"source": source} for entry in entries if entry["source"] not in loaded]
+    if orphans:
+        truth.put_document("forgotten", entries + [entry for entry in orphans if entry not in entries])
 
 
 def _digest(salt: str, patient: str) -> str:

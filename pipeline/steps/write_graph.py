@@ -21,8 +21,9 @@ def write_graph(
     """
     database = graph.truth.database
     sections = Sections(graph)
-    edges, predictions = sections.edges(), sections.predictions(run or live_run(database))
-    trusted = trusted_sections(database)
+    trusted, grounds = trusted_sections(database), graph.grounds()
+    edges = [] if grounds in trusted else sections.edges()
+    predictions = sections.predictions(run or live_run(database))
     graph.truth.commit()
     mark_changing(database)
 
@@ -41,5 +42,7 @@ def write_graph(
     database.atomically(replace_predictions)
     for nodes, (_, unwanted) in zip(sections.nodes, written, strict=True):
         nodes.remove(database, unwanted)
-    mark_current(database, [section.digest for section in (*edges, predictions)])
+    # The digest of the predictions comes last, so the others can stand as they are.
+    settled = [grounds, *(section.digest for section in edges)] if edges else trusted[:-1]
+    mark_current(database, [*settled, predictions.digest])
     return len(predictions.digests)

@@ -50,6 +50,7 @@ def test_three_steps_travel_through_a_folder_then_roll_back(example, monkeypatch
     assert 0 < example.value("MATCH (:Entity)-[p:PREDICTED]->() RETURN count(p)") <= 300
     assert example.value("MATCH (:Patient)-[p:PREDICTED]->() RETURN count(p)") > 0
     assert example("runs", first)["dropped"] > 0
+    assert example("run") == {"changed": False, "run": published["run"]}
     assert example("rollback")["run"] == first
     assert example.rows(EDGES) == before
     assert [run["status"] for run in example("runs")] == ["superseded", "published"]

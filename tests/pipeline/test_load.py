@@ -130,3 +130,12 @@ def test_a_store_of_a_newer_format_is_refused(app):
     app.rows("MATCH (s:MellitusStore {mellitus_key: 'store'}) SET s.format = 99")
     for command in ("align", "status"):
         assert "Upgrade Mellitus" in app.refuses(command)
+
+
+def test_a_night_with_one_bad_file_loads_none(app):
+    app.file("good.tsv", [("Alpha", "Drug", "treats", "Gout", "Disease")])
+    app.file("bad.tsv", [])
+    sources = "".join(f'[[sources]]\nkind = "triples"\npath = "{name}.tsv"\n' for name in ("good", "bad"))
+    (app.folder / "mellitus.toml").write_text(sources)
+    assert "bad.tsv" in app.refuses("run")
+    assert app.picture() == []

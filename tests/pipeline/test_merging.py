@@ -1,6 +1,9 @@
 import openpyxl
 import pytest
 
+from pipeline.truth import Truth
+from support.errors import MellitusError
+
 ENGLISH = [
     ("Metformin", "Drug", "treats", "Type II Diabetes Mellitus", "Disease"),
     ("Insulin", "Drug", "treats", "Type I Diabetes Mellitus", "Disease"),
@@ -128,3 +131,32 @@ def test_an_entity_keeps_its_node_when_another_name_becomes_the_most_used(loaded
     loaded.rows("MATCH (e:Entity {name: 'Metformin'}) CREATE (:Note)-[:ABOUT]->(e)")
     loaded("load", "triples", loaded.file("zh.tsv", [*CHINESE, ("二甲双胍", "药物", "主治", "MS", "疾病")]))
     assert loaded.value("MATCH (:Note)-[:ABOUT]->(e:Entity) RETURN e.name") == "二甲双胍"
+
+
+def test_a_sheet_imported_again_does_not_overrule_a_later_verdict(loaded):
+    item = loaded("review", "list", "--merges")[0]
+    sheet = loaded.file("sheet.tsv", [(item["id"], "accept")], header=("id", "verdict"))
+    loaded("review", "import", sheet)
+    loaded("review", "reject", item["id"])
+    assert item["id"] in loaded.run("review", "import", sheet).stderr
+    assert [row["verdict"] for row in loaded("review", "verdicts")] == ["rejected"]
+
+
+def test_a_fact_is_accepted_only_the_right_way_round_and_a_symmetric_one_either_way(loaded):
+    before = loaded.picture()
+    assert "Insulin TREATS MS" in loaded.refuses("review", "accept", "MS", "TREATS", "Insulin")
+    loaded("review", "accept", "MS", "ASSOCIATED_WITH", "Insulin")
+    loaded("review", "undo", "Insulin", "ASSOCIATED_WITH", "MS")
+    assert loaded.picture() == before
+
+
+def test_an_entity_bears_an_abbreviation_only_for_want_of_another_name(loaded):
+    loaded("merge", "MS", "Type I Diabetes Mellitus")
+    assert loaded("why", "MS")["name"] == "Type I Diabetes Mellitus"
+
+
+def test_a_reader_never_mixes_two_states_of_the_graph(loaded):
+    reader = Truth(loaded.database)
+    loaded("load", "triples", loaded.file("en.tsv", ENGLISH[:2]))
+    with pytest.raises(MellitusError, match="changed the graph"):
+        reader.table("source/en/facts")

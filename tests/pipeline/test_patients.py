@@ -40,6 +40,14 @@ def test_one_id_in_two_sources_is_two_people(app):
     assert app.value("MATCH (p:Patient) RETURN count(p)") == 0
 
 
+def test_a_forgotten_patient_stays_out_when_the_source_returns_under_another_name(app):
+    app("load", "emr", app.file("events.tsv", TUESDAY, HEADER), "--source", "old")
+    app("forget", "p1")
+    app("unload", "old")
+    app("load", "emr", "events.tsv", "--source", "new")
+    assert app.value("MATCH (p:Patient) RETURN collect(p.id)") == ["p2"]
+
+
 def test_a_name_that_only_patients_have_stays_out_of_the_knowledge(app):
     app("load", "tcm", app.file("tcm.tsv", [("黄连", "中药", "主治", "消渴", "疾病")]))
     app("load", "emr", app.file("events.tsv", [("p1", "2021-03-05", "diagnosis", "diabetes mellitus", "", "")], HEADER))

@@ -51,6 +51,12 @@ def test_a_small_source_a_rare_relation_and_novel_pairs_get_places(vocabulary):
     assert len(rows) == 20 and {0, 60, 61} <= set(rows) and novel[rows].sum() == 10
 
 
+def test_a_hub_keeps_places_for_its_other_relations(vocabulary):
+    triples = np.array([(entity, entity >= 60, 100) for entity in range(70)])
+    rows = choose(vocabulary, triples, np.linspace(0.9, 0.1, 70), np.ones(70, bool), CompletionSettings(per_entity=50))
+    assert Counter(triples[rows, 1]) == {0: 10, 1: 10}
+
+
 def test_calibration_error_is_the_mean_gap_between_score_and_rate():
     measured = reliability(np.array([0.25] * 4 + [0.9] * 2), np.array([1, 0, 0, 0, 1, 0], bool))
     assert measured["ece"] == pytest.approx(0.4 * 2 / 6)
