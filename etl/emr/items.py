@@ -25,7 +25,7 @@ def describe_items(events: pd.DataFrame) -> pd.DataFrame:
 def _describe(
     icd9: bool, kind: str, system: str, code: str, name: str, own_system: str, own_code: str
 ) -> tuple[str, str, str, str]:
-    code, name = unicodedata.normalize("NFKC", code), " ".join(name.split())
+    code, name = unicodedata.normalize("NFKC", code), " ".join(unicodedata.normalize("NFC", name).split())
     if not code and (_prefixed(name) or system_by_shape(kind, name) or (system_named(system) and _is_code(name))):
         code, name = name, ""
     system, code = _prefixed(code) or (system, code)

@@ -88,6 +88,7 @@ def check_ids(ids: pd.Series) -> None:
 
 def without_identities(events: pd.DataFrame, identities: pd.DataFrame) -> pd.DataFrame:
     """Drop observations of who someone is, strike identities out of names, and keep only values that are results."""
+    events = events.assign(name=events.name.str[:LONGEST_NAME], code=events.code.str[:LONGEST_NAME])
     named = map_distinct(events.name.where(events.name != "", events.code), is_personal, "bool")
     personal = (events.kind == "TESTED") & (named | events.code.isin(PERSONAL_LOINC))
     events = events[~personal]
@@ -124,7 +125,7 @@ def _unit(text: str) -> str:
 
 
 def _strike(text: str) -> str:
-    return text if SNOMED_CODE.fullmatch(text) else FREE_TEXT.sub("", text[:LONGEST_NAME]).strip()
+    return text if SNOMED_CODE.fullmatch(text) else FREE_TEXT.sub("", text).strip()
 
 
 def _strike_known(patient: pd.Series, texts: pd.Series, identities: pd.DataFrame) -> pd.Series:

@@ -24,11 +24,13 @@ def read_emr(path: Path, options: EmrOptions) -> tuple[str, Records]:
     files = find_files(path, options.encoding, private=True)
     tables = Tables(files)
     found = {name: read(tables, options) for name, known, read in TABLE_FORMATS if any(map(tables.files, known))}
+    # Tables of a known format that have no rows are not event tables.
+    plain_files = [] if found else files
     found |= {"FHIR R4": fhir.read_fhir(files), "MEDS": meds.read_meds(files)}
     found = {name: extract for name, extract in found.items() if not extract.empty}
     if len(found) > 1:
         raise InputError(f"The folder mixes formats ({', '.join(found)}). Load each by itself.")
-    name, extract = found.popitem() if found else ("event table", plain.read_plain(files, options))
+    name, extract = found.popitem() if found else ("event table", plain.read_plain(plain_files, options))
     if extract.empty:
         raise InputError(
             "No patient records were found. Give a table with columns for patient, date, kind and code or name "

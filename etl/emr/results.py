@@ -68,8 +68,9 @@ def is_finding(text: str) -> bool:
 
 
 def _may_hold_a_name(words: list[str]) -> bool:
-    """Any word that is not clinical may be one, unless its writer capitalised other words and not this."""
-    suspects = [word for word in words if not word.islower()] or words
+    """Any word that is not clinical may be one, unless it is in lower case, or an abbreviation, beside a capital."""
+    capitals = [word for word in words if not word.islower() and not (word.isupper() and len(word) < 4)]
+    suspects = capitals if capitals and not all(map(str.isupper, words)) else words
     return not all(word.lower() in _clinical_words() or MEDICAL_WORD.fullmatch(word.lower()) for word in suspects)
 
 

@@ -29,7 +29,7 @@ from etl.files.text import JSON_LINES_SUFFIXES, JSON_SUFFIXES, read_json_lines, 
 from support.errors import InputError
 from support.progress import log, track
 
-VERSION_DIGITS = 6
+VERSION_DIGITS, MOST_MERGES = 6, 100
 BY_IDENTIFIER = "Patient?identifier="
 SHARED = ("subject", "encounter", "effectiveDateTime", "effectivePeriod", "issued", "meta")
 EVENT_FIELDS = ["patient", "kind", "time", "record", "version", "system", "code", "name", "value", "unit"]
@@ -97,11 +97,11 @@ class _Export:
 
     def survivor(self, patient: str) -> str:
         """The record that a duplicate was merged into."""
-        seen = set()
-        while patient in self.replaced and patient not in seen:
-            seen.add(patient)
+        for _ in range(MOST_MERGES):
+            if patient not in self.replaced:
+                return patient
             patient = self.replaced[patient]
-        return patient
+        raise InputError(f"Some Patients are replaced by each other, or over {MOST_MERGES} times. Correct their links.")
 
     def _named(self, drug: Resource) -> Concept:
         named: Concept = _texts(*medication(drug, lambda address: self.ingredients.get(address, {})))
@@ -163,7 +163,7 @@ def _extract(export: _Export) -> Extract:
     table = pd.DataFrame(rows, columns=EVENT_FIELDS).astype({"time": "str"})
     times = map_distinct(table.time, _time, "datetime64[us]")
     withdrawn = [(e.patient, e.record, e.version) for e in followed if e.record and not e.results]
-    people = [person for person in export.patients if export.survivor(person[0]) == person[0]]
+    people = [person for person in export.patients if person[0] not in export.replaced]
     patients = pd.DataFrame(people, columns=["patient", "sex", "birth_year", "deceased"])
     identities = [(export.survivor(patient), text) for patient, text in export.identities]
     return Extract(

@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from etl.emr.dates import YEARS
 from etl.emr.extract import Extract
 from etl.emr.formats.meds_codes import BIRTH, DEATH, Item, read_code
 from etl.emr.frames import first_filled, map_distinct_rows
@@ -39,21 +40,34 @@ def read_meds(files: list[File]) -> Extract:
 def _read_parquet(file: File) -> pd.DataFrame:
     content, wanted = file.read(), DATA_COLUMNS | CODE_COLUMNS
     try:
-        parquet = pq.ParquetFile(pa.BufferReader(content))
+        names = [name for name in pq.read_schema(pa.BufferReader(content)).names if name in wanted]
+        parquet = pq.ParquetFile(pa.BufferReader(content), read_dictionary=[name for name in names if wanted[name]])
         size = sum(parquet.metadata.row_group(group).total_byte_size for group in range(parquet.num_row_groups))
         check_size(file.label, size)
         check_expansion(file.label, len(content), max(size, 8 * parquet.metadata.num_rows))
-        table = parquet.read([name for name in parquet.schema_arrow.names if name in wanted])
+        table = parquet.read(names)
+        # A text is stored once however many rows hold it, so the sizes above do not bound it.
+        size = sum(_text_bytes(chunk) for column in table.columns for chunk in column.chunks)
+        check_size(f"{file.label}, unpacked,", size)
+        check_expansion(file.label, len(content), size)
         columns = {
             name: pc.fill_null(table[name].cast(wanted[name]), "") if wanted[name] else table[name]
             for name in table.column_names
         }
-    except (pa.ArrowException, OSError):
+    except (pa.ArrowException, KeyError, OSError):
         raise InputError(f"{file.label} is cut off, damaged or not a MEDS Parquet file. Export it again.") from None
     if "time" in columns and not pa.types.is_timestamp(columns["time"].type):
         raise InputError(f"{file.label}: MEDS needs the time column to hold timestamps.")
     rows: pd.DataFrame = pa.table(columns).to_pandas()
+    if "time" in rows and not (rows.time.isna() | rows.time.dt.year.between(YEARS[0], YEARS[-1])).all():
+        raise InputError(f"{file.label} has times outside the years {YEARS[0]} to {YEARS[-1]}. Check their unit.")
     return rows if "subject_id" in rows else rows.rename(columns={"patient_id": "subject_id"})  # early MEDS
+
+
+def _text_bytes(cells: pa.Array) -> int:
+    if not pa.types.is_dictionary(cells.type):
+        return 0
+    return int(pc.sum(pc.binary_length(cells.dictionary).take(cells.indices)).as_py() or 0)
 
 
 def _read_rows(rows: pd.DataFrame, described: Described, extract: Extract) -> None:

@@ -53,7 +53,7 @@ def read_omop(tables: Tables, options: EmrOptions) -> Extract:
 
 def _ids(rows: pd.DataFrame, prefix: str) -> pd.Series:
     """A column of concept ids, with "" for none."""
-    ids = first_filled(rows, f"{prefix}_concept_id").str.removesuffix(".0")
+    ids = first_filled(rows, f"{prefix}_concept_id")
     return ids.mask(ids == "0", "")
 
 

@@ -14,7 +14,8 @@ from etl.files.workbooks import WORKBOOK_SUFFIXES
 
 HEADER_BYTES = 8192
 NULLS = ("NULL", "null", "\\N", "NA", "NaN", "nan")  # as databases, R and pandas write them
-ID_COLUMNS = ("id", "patient", "patient_nbr", "subject_id", "person_id", "encounter_id")
+ID_COLUMNS = ("id", "patient", "patient_nbr", "subject_id", "person_id", "encounter_id", "itemid")
+WHOLE_NUMBERS = r"_id$|^anchor_|^icd_version$"
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,10 @@ class Tables:
             rows, key = read_table(replace(file, label=label), required), required[0]
             rows = rows[rows[key].str.lower() != key]  # joined exports repeat their header
             rows = rows.assign(**{name: rows[name].mask(rows[name].isin(NULLS), "") for name in rows.columns})
+            # pandas writes 12.0 wherever a column of whole numbers has a gap.
+            rows = rows.assign(
+                **{name: rows[name].str.removesuffix(".0") for name in rows.filter(regex=WHOLE_NUMBERS).columns}
+            )
             yield rows.assign(**{name: read_ids(rows[name], label) for name in ID_COLUMNS if name in required}), label
 
     def whole(self, table: Table) -> pd.DataFrame:

@@ -29,7 +29,7 @@ def read_uci(tables: Tables, options: EmrOptions) -> Extract:
         visits = pd.DataFrame(
             {"patient": stays.patient_nbr, "visit": stays.encounter_id.astype("int64[pyarrow]").astype("Int64")}
         )
-        died = first_filled(stays, "discharge_disposition_id").str.removesuffix(".0").isin(EXPIRED)
+        died = first_filled(stays, "discharge_disposition_id").isin(EXPIRED)
         extract.patients.append(visits.assign(sex=read_sexes(stays.gender), age_band=stays.age, deceased=died))
         extract.events.append(pd.concat(_events(stays, visits)).fillna(""))
         extract.context.append(pd.concat(_context(stays, visits)))

@@ -146,6 +146,7 @@ def test_a_night_without_patients_appends(load):
         bundle(condition(subject={"reference": "Patient?name=Zelda"})),
         bundle(resource("MedicationRequest", medication={"concept": {"text": "Zelda"}})),
         bundle(PATIENT)[:-20],
+        bundle(PATIENT | {"link": [{"type": "replaced-by", "other": {"reference": "Patient/p1"}}]}),
         "",
         "[" * 100_000,
     ],

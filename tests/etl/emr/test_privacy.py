@@ -87,6 +87,7 @@ def test_names_and_identity_numbers_are_refused_as_ids(load, patient):
         "舌红少苔",
         "苔黄腻",
         "左室肥厚",
+        "High Risk (MFS 50+)",
         "Cardiomegaly",
         "黄腻",
     ],

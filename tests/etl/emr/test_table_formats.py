@@ -1,6 +1,8 @@
 from datetime import datetime
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from etl.emr.append import append
@@ -88,6 +90,7 @@ def test_omop(load, stored):
     ("files", "table", "row", "term"),
     [
         (MIMIC, "labevents.csv", "1,51478,2151-01-01 06:00:00,NEG,,\n", "test:Glucose, Urine"),
+        (MIMIC, "labevents.csv", "1,51478.0,2151-01-01 06:00:00,NEG,,\n", "test:Glucose, Urine"),
         (OMOP, "MEASUREMENT.csv", "1.0,13,2022-01-01,NULL,6,8554\n", "LOINC:4548-4"),
         (OMOP, "CONDITION_OCCURRENCE.csv", "1,11,2022-01-01,77,12\n", "ICD10CM:E11.21"),
     ],
@@ -202,6 +205,25 @@ def test_meds(tmp_path):
     (tmp_path / "0.parquet").write_bytes((tmp_path / "0.parquet").read_bytes()[:-9])
     with pytest.raises(InputError, match="cut off"):
         read_emr(tmp_path, EmrOptions())
+
+
+@pytest.mark.parametrize(
+    ("column", "message"),
+    [
+        ({"code": pa.DictionaryArray.from_arrays([0] * 1000, ["x" * 100_000])}, "expands"),
+        ({"time": pa.array([2**62] * 1000, pa.timestamp("ms"))}, "outside the years"),
+    ],
+)
+def test_meds_beyond_the_limits_is_refused(tmp_path, column, message):
+    rows = {"subject_id": [1] * 1000, "time": [datetime(2021, 3, 5)] * 1000, "code": ["LAB//1"] * 1000}
+    pq.write_table(pa.table(rows | column), tmp_path / "0.parquet", store_schema=False)
+    with pytest.raises(InputError, match=message):
+        read_emr(tmp_path, EmrOptions())
+
+
+def test_a_known_table_without_rows_is_not_read_as_an_event_table(load):
+    with pytest.raises(InputError, match="No patient records"):
+        load(MIMIC["labevents.csv"].splitlines()[0])
 
 
 @pytest.mark.parametrize(
