@@ -1,5 +1,6 @@
 """A pair of graphs in the DBP15K layout."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
@@ -96,10 +97,10 @@ def _numbers(column: pd.Series, ids: pd.Index, file: File) -> Ids:
 
 
 def _read_translations(file: File) -> dict[str, str]:
-    try:
-        return {str(key): words if isinstance(words, str) else " ".join(words) for key, words in read_json(file)}
-    except (TypeError, ValueError):
-        raise InputError(f'{file.label} must be a list of entries such as [7, ["its", "words"]].') from None
+    if isinstance(entries := read_json(file), list):
+        with suppress(TypeError, ValueError):
+            return {str(key): words if isinstance(words, str) else " ".join(words) for key, words in entries}
+    raise InputError(f'{file.label} must be a list of entries such as [7, ["its", "words"]].')
 
 
 def _local_name(uri: str) -> str:

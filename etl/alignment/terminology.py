@@ -28,8 +28,9 @@ PREDICATES = {
 TRANSLATED_PROPERTIES = ("", "label", "preflabel", "hasexactsynonym", "exactsynonym")
 GUESSED = ("lexicalsimilaritythresholdmatching", "semanticsimilaritythresholdmatching")
 LEAST_CONFIDENCE = 0.9
+MOST_SYNONYMS = 1_000
 
-ONTOLOGY_SUFFIXES = (".obo", ".owl", ".rdf", ".ttl", ".xml", ".yaml", ".yml")
+OTHER_FORMATS = (*JSON_SUFFIXES, ".html", ".obo", ".owl", ".rdf", ".ttl", ".xml", ".yaml", ".yml")
 LEADING_COMMENTS = re.compile(r'\A(?:(?:"?#[^\r\n]*|[ \t,;]*)(?:\r\n?|\n))++')
 HEADER_WORDS = re.compile(
     r"(?:\w+[ _])?(?:names?|terms?|synonyms?|alias(?:es)?|label|abbreviation)(?:[ _]\w+)?|a|b|en|zh|english|chinese"
@@ -57,10 +58,11 @@ def read_terminology(path: Path) -> pd.DataFrame:
 
 def _grids(file: File) -> list[Grid]:
     """SSSOM starts with a YAML block of any length behind `#`. Blank lines take its place, so row numbers hold."""
-    if file.suffix in (*JSON_SUFFIXES, *ONTOLOGY_SUFFIXES):
+    if file.suffix in OTHER_FORMATS:
         raise InputError(f"{file.label} is no table. Export it as SSSOM/TSV, or as two columns.")
     if file.suffix in WORKBOOK_SUFFIXES:
-        return [Grid(grid.label, grid.cells[~grid.cells[0].str.startswith("#")]) for grid in read_grids(file)]
+        sheets = [Grid(grid.label, grid.cells[~grid.cells[0].str.startswith("#")]) for grid in read_grids(file)]
+        return [sheet for sheet in sheets if len(sheet.cells)]
     text = LEADING_COMMENTS.sub(lambda block: "\n" * len(block[0].splitlines()), read_text(file))
     return [Grid(file.label, tidy(split_cells(text, file.label, None)))] if text.strip() else []
 
@@ -125,15 +127,26 @@ def _read_two_columns(grid: Grid) -> pd.DataFrame:
     if all(HEADER_WORDS.fullmatch(cell) for cell in body.iloc[0]):
         body = body.iloc[1:]
     pairs = body.set_axis(["a", "b"], axis="columns").assign(relation=SAME)
+    _check_synonym_count((pairs["a"].str.count(r"\|") + 1) * (pairs["b"].str.count(r"\|") + 1), grid.label)
     for column in "ab":
         pairs = pairs.assign(**{column: pairs[column].str.split("|")}).explode(column)
         pairs[column] = pairs[column].astype("str").str.strip()
     pairs = pairs[_is_name(pairs["a"]) & _is_name(pairs["b"]) & (pairs["a"] != pairs["b"])]
+    for column in "ab":
+        _check_synonym_count(pairs.groupby(column)[column].transform("size"), grid.label)
     # Unless the header says, the column that repeats more holds the preferred names.
     # A synonym under two of those is at most one of them.
     if headed or pairs["a"].nunique() <= pairs["b"].nunique():
         pairs = pairs.rename(columns={"a": "b", "b": "a"})
     return _demote(pairs, _has_rivals(pairs, pairs["a"], pairs["b"]))
+
+
+def _check_synonym_count(counts: pd.Series, label: str) -> None:
+    if (over := counts > MOST_SYNONYMS).any():
+        raise InputError(
+            f"{label} row {over.idxmax()}: a name has over {MOST_SYNONYMS:,} synonyms. "
+            "If it is a type or a class, give the file to `load triples`."
+        )
 
 
 def _is_unsure(table: pd.DataFrame, column: str, label: str) -> pd.Series:

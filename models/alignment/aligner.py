@@ -20,7 +20,7 @@ NAME_DIMENSION = 384
 # A match becomes a seed of the next round from this share and this similarity.
 SURE_SHARE = 0.7
 SURE_SIMILARITY = 0.3
-LEAST_GROWTH = 1.05  # of the seeds, for another round to be worth its time
+LEAST_GROWTH = 1.05  # where the sure matches add less to the seeds, more rounds only repeat the first
 
 Views = dict[str, Sequence[Vectors]]
 
@@ -60,8 +60,8 @@ def align(problem: Problem, rounds: int = ROUNDS, seed: int = 0) -> Matches:
         }
         candidates, similarities = _search(problem, views, roles.typed_neighbours())
         matches = Matches(candidates, similarities, sinkhorn(candidates, similarities))
-        before, pairs = pairs, np.vstack([problem.seeds, _sure_pairs(problem.open[0], matches)])
-        if len(pairs) < LEAST_GROWTH * len(before):
+        pairs = np.vstack([problem.seeds, _sure_pairs(problem.open[0], matches)])
+        if len(pairs) < LEAST_GROWTH * len(problem.seeds):
             break
     return matches
 

@@ -56,6 +56,7 @@ def test_given_seeds_and_translations_are_used(folder):
         ("ent_ids_1", "1\ta\n1\tb\n", "row 2 repeats an id"),
         ("ref_ent_ids", "1\t1001\n1\t1002\n", "a second time"),
         ("ref_ent_ids", "1\t1001\n", "too few links"),
+        ("translated_ent_name.json", '{"17": "fever"}', "must be a list of entries"),
         ("translated_ent_name.json", "[1, 2]", "must be a list of entries"),
     ],
 )

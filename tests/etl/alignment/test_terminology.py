@@ -120,6 +120,9 @@ def test_two_columns(read, text, encoding):
 def test_a_workbook(tmp_path):
     pd.DataFrame({"中文": ["云杉热"], "English": ["spruce fever"]}).to_excel(tmp_path / "ours.xlsx", index=False)
     assert claims(read_terminology(tmp_path / "ours.xlsx")) == {("spruce fever", "云杉热", "same")}
+    pd.DataFrame(columns=["# only a comment"]).to_excel(tmp_path / "ours.xlsx", index=False)
+    with pytest.raises(InputError, match="no pair of names"):
+        read_terminology(tmp_path / "ours.xlsx")
 
 
 def test_a_synonym_under_two_names_joins_neither(read, aligned):
@@ -141,6 +144,8 @@ def test_a_synonym_under_two_names_joins_neither(read, aligned):
         ("1\tgout\t痛风\n2\tfever\t发热\n", "Keep two columns"),
         ("name\ttype\ngout\tDisease\n", "no list of synonyms"),
         pytest.param(f"gout\t{'痛' * 1001}\n", "row 1: a name has over", id="long"),
+        pytest.param("".join(f"gene {n}\tgene\n" for n in range(1001)), "over 1,000 synonyms", id="types"),
+        pytest.param(f"{'a|' * 40}\t{'b|' * 40}\n", "over 1,000 synonyms", id="product"),
         (SSSOM.replace("0.6", "high"), "row 47: confidence"),
     ],
 )
