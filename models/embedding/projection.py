@@ -13,7 +13,9 @@ from sklearn.preprocessing import normalize
 def plane(vectors: NDArray[np.float32], seed: int) -> NDArray[np.float32]:
     """[entity, 2] by t-SNE."""
     perplexity = min(30, len(vectors) / 3)
-    return np.asarray(TSNE(perplexity=perplexity, max_iter=500, random_state=seed).fit_transform(normalize(vectors)))
+    # A finer angle or more steps take twice as long, and keep no more neighbours together.
+    layout = TSNE(perplexity=perplexity, max_iter=350, angle=0.8, random_state=seed)
+    return np.asarray(layout.fit_transform(normalize(vectors)))
 
 
 def agreement(vectors: NDArray[np.float32], types: NDArray[Any], seed: int) -> float:

@@ -6,8 +6,9 @@ from typing import Any
 import pandas as pd
 
 from cypher.concepts import ConceptLayer
-from pipeline.snapshot import KNOWLEDGE_MODEL, DamagedSnapshot, Snapshot
+from pipeline.snapshot import KNOWLEDGE_MODEL, Snapshot
 from pipeline.steps.export import read_knowledge
+from support.errors import MellitusError
 from support.progress import log
 
 TYPES_SHOWN = 10  # as many as the style sheet has colours
@@ -17,10 +18,13 @@ SEED = 0
 
 
 def embedding_map(folder: Path, layer: ConceptLayer) -> dict[str, Any] | None:
-    """None if the run's snapshot is on another host, or has too few entities."""
+    """None if the run's snapshot is on another host, cannot be read, or has too few entities."""
+    from models.predictor import Predictor
+
     try:
         knowledge = read_knowledge(Snapshot.open(folder).verify())
-    except DamagedSnapshot as error:
+        vectors = Predictor(folder / KNOWLEDGE_MODEL, knowledge).entity_vectors()
+    except MellitusError as error:
         log.warning("The embeddings are left out. %s", error)
         return None
     entities = knowledge.entities.reset_index(drop=True)
@@ -34,10 +38,9 @@ def embedding_map(folder: Path, layer: ConceptLayer) -> dict[str, Any] | None:
         return None
 
     from models.embedding.projection import agreement, plane
-    from models.predictor import Predictor
 
     log.info("Laying out %d entity vectors", len(sample))
-    vectors = Predictor(folder / KNOWLEDGE_MODEL, knowledge).entity_vectors()[sample.index]
+    vectors = vectors[sample.index]
     places = plane(vectors, SEED)
     places -= places.min(axis=0)
     places /= places.max(axis=0).clip(min=1e-9)

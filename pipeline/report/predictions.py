@@ -23,9 +23,10 @@ def top_predictions(graph: MergedGraph, knowledge: Knowledge, run_id: str) -> di
     parts = [found.head(BEST), found[found["novel"]].head(BEST_NOVEL), found.groupby("relation").head(BEST_OF_RELATION)]
     shown = found[found.index.isin(pd.concat(parts).index)]
     reader = EvidenceReader(knowledge)
+    ends = entities.loc[pd.concat([shown["head"], shown["tail"]]).unique()].to_dict("index")
     cards: list[dict[Any, Any]] = []
     for row in shown.to_dict("records"):
-        head, tail = entities.loc[row["head"]], entities.loc[row["tail"]]
+        head, tail = ends[row["head"]], ends[row["tail"]]
         relation = graph.layer.relations[row["relation"]]
         phrase = relation.phrase or row["relation"]
         words = [*head["names"], *tail["names"], row["relation"], phrase, relation.zh]

@@ -47,8 +47,8 @@ def test_the_example(chromium, example):
         assert cards.locator("svg .phrase").count() >= first
         page.click("#more")
         assert cards.count() > first
-        page.select_option("#relation", "HAS_INGREDIENT")
-        assert set(cards.locator("em").all_inner_texts()) == {"has the ingredient"}
+        page.select_option("#relation", "TREATS")
+        assert set(cards.locator("em").all_inner_texts()) == {"treats"}
         page.select_option("#relation", "")
         page.fill("#search", "<SCRIPT>")
         assert MARKUP in cards.first.inner_text() and "<script>" in cards.first.locator("svg").text_content()
@@ -65,6 +65,12 @@ def test_the_example(chromium, example):
         assert page.locator("#complications polyline").count() == 2 * len(measured) > 0
         words = set(re.findall(r"[\w-]+", page.content()))
         assert not words & set(example.value("MATCH (p:Patient) RETURN collect(p.id)"))
+
+
+def test_a_model_that_cannot_be_read_costs_only_the_map(example, monkeypatch):
+    monkeypatch.setattr("models.ranking.snapshot.FORMAT", 0)
+    page = Path(example("report")["report"]).read_text("utf-8")
+    assert "Top predictions" in page and "model is not in this workspace" in page
 
 
 def test_before_any_run(chromium, app):
