@@ -27,10 +27,6 @@ class Embedding:
         """[entity, dimension]"""
         return self._vectors.numpy(force=True)
 
-    def query_vectors(self, subjects: Ids, relations: Ids) -> NDArray[np.float32]:
-        """[query, width]. Where a model matches by dot product, its product with an entity's vector is the score."""
-        return self._queries(subjects, relations).numpy(force=True)
-
     @torch.no_grad()
     def score(self, subjects: Ids, relations: Ids) -> NDArray[np.float32]:
         """[query, entity]: the logit of every entity as the answer. A subject that is ruled out comes last."""

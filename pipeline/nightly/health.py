@@ -38,7 +38,7 @@ def health(workspace: Workspace) -> dict[str, Any]:
 
 
 def _failure(last: dict[str, Any], runs: list[Run], busy: bool) -> list[str]:
-    # A run that was held back is judged by its node, since `publish --force` may have published it since.
+    # A run that was held back is judged by its node, since another workspace may have published it by now.
     if last.get("outcome") == "failed":
         return [f"The last run did not publish. {last['reason']}"]
     if has_died(last) or (runs and runs[0]["status"] == "running" and not busy):

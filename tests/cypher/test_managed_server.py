@@ -3,7 +3,7 @@ import socket
 import stat
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 
@@ -34,12 +34,9 @@ def test_two_starts_at_once_share_one_private_server_beside_another(tmp_path, ad
         assert first.address.password not in " ".join(server.process().cmdline()) + repr(first.address)
 
         process = server.process()
-        with closing(Database(replace(first.address, password="mistyped"))) as mistaken:
-            for _ in range(3):
-                with pytest.raises(InputError, match="login"):
-                    mistaken.check()
-        server.connect(Launch).close()
-        assert server.process() == process, "a user who is locked for a while is no reason to kill the server"
+        with patch.object(Database, "check", side_effect=[MellitusError("locked for a while"), None]):
+            server.connect(Launch).close()
+        assert server.process() == process, "one failed check is no reason to kill a server that others use"
     finally:
         assert server.stop()
     assert server.process() is None

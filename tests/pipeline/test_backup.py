@@ -11,7 +11,8 @@ CREATE (note:Note:`我的 笔记` {
     utc: datetime('2020-01-01T08:00Z'), naive: localdatetime('2020-01-01T08:00'), time: time('08:00+08:00'),
     utc_time: time('08:00Z'), clock: localtime('08:00'), long: duration('P1M-2DT3.5S'),
     place: point({longitude: 1, latitude: 2}), spot: point({x: 1, y: 2, z: 3})
-})-[:ABOUT {on: date('2021-01-01')}]->(drug), (note)-[:ABOUT]->(old), (note)-[:`IS BLANK`]->(), (gout)-[:MINE]->(drug)"""
+})-[:ABOUT {on: date('2021-01-01')}]->(drug), (note)-[:ABOUT]->(old), (note)-[:`IS BLANK`]->(),
+(gout)-[:MINE]->(drug)"""
 
 
 @pytest.fixture

@@ -126,7 +126,7 @@ def test_run_does_only_what_is_needed_and_status_sees_a_late_one(app):
     assert (late.status, "overdue" in late.stdout) == (1, True)
 
     Path("mellitus.toml").write_text(text, "utf-8")
-    write_note(app.workspace.home, "last_run", outcome="held_back", reason="It has been published by force since.")
+    write_note(app.workspace.home, "last_run", outcome="held_back", reason="Another workspace has published it since.")
     assert app("status")["healthy"]
 
 

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 import torch
 
-from models.embedding import checkpoint, storage
+from models import storage
+from models.embedding import checkpoint
 from models.embedding.device import choose_device
 from models.embedding.model import Embedding
 from models.embedding.recipes import Recipe, recipe_for
