@@ -22,7 +22,7 @@ from support.progress import log
 
 COLUMNS = ["head", "relation", "tail"]
 PARTS = {"train": 0, "valid": 1, "validation": 1, "dev": 1, "test": 2}
-TYPED_ID = r"[A-Za-z_]+-\d+"  # as in SDKG-11: gene-01817
+TYPED_ID = r"[A-Za-z_]+-[a-z]*\d+"  # as in SDKG-11: gene-01817
 # A column of relations has at least this many times fewer distinct words than one of entities.
 FEWER_RELATIONS = 4
 

@@ -1,5 +1,6 @@
 """The `mellitus` command."""
 
+import gc
 import os
 import signal
 import sys
@@ -108,6 +109,7 @@ def build_app(first_word: str | None) -> typer.Typer:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # At the default, importing the numerical libraries sets off many full collections.
     log_to_stderr()
     # Unwind, so that a run records its end and a review its answers. A signal ignored by nohup stays ignored.
     for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):

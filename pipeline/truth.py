@@ -2,7 +2,7 @@
 
     source/NAME/about, and terms, facts | terms, patients, events, context, outcomes | synonyms
     verdicts, forgotten
-    alignment/seen, inputs, links, correspondences, queue
+    alignment/seen, inputs, links, correspondences, queue, queue_inputs
     run/ID/predictions, members, held_out, risks
 
 Tables are Parquet and documents JSON. Changes are staged, and committed all at once.

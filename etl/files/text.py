@@ -18,6 +18,7 @@ ESCAPE = re.compile(r"\\(?:\\|u[dD][89abAB]..\\u[dD][c-fC-F]|(u0000|u[dD][89a-fA
 # GB 18030 holds all of GBK, and code page 950 all of Big5.
 ENCODINGS = ["utf_16", "gb18030", "cp950", "cp1252"]
 SUGGESTED = "utf-8, utf-16, gbk, big5 or cp1252"
+REMEDY = "Save it as UTF-8 or, for a sheet of facts or patient records, give --encoding."
 # A few letters can read well in two encodings. charset-normalizer's measure of disorder must set one apart.
 CLEAR_LEAD = 0.02
 MISREAD_UTF_8 = re.compile("[ÂÃ][\xa0-\xbf]|â€")
@@ -52,7 +53,7 @@ def read_text(file: File) -> str:
             raise InputError(f"{file.label} is cut off, or is not in {file.encoding}. Check --encoding.") from None
         text = _decode_other(content, file.label)
     if "\0" in text:
-        raise InputError(f"{file.label} holds NUL characters. If it is UTF-16, give --encoding utf-16-le.")
+        raise InputError(f"{file.label} holds NUL characters, so it may be in utf-16-le. {REMEDY}")
     return text.removeprefix("\ufeff")
 
 
@@ -61,11 +62,9 @@ def _decode_other(content: bytes, label: str) -> str:
 
     best, *others = [*from_bytes(content, cp_isolation=ENCODINGS)] or [None]
     if best is None or MISREAD_UTF_8.search(str(best)):
-        raise InputError(
-            f"{label} is cut off, mixes encodings or is not text. If it is sound, give --encoding ({SUGGESTED})."
-        )
+        raise InputError(f"{label} is cut off, mixes encodings or is not text. {REMEDY}")
     if rivals := [other.encoding for other in others if other.chaos < best.chaos + CLEAR_LEAD]:
-        raise InputError(f"{label} could be in {' or '.join([best.encoding, *rivals])}. Say which with --encoding.")
+        raise InputError(f"{label} could be in {' or '.join([best.encoding, *rivals])}. {REMEDY}")
     return str(best)
 
 

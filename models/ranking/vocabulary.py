@@ -47,10 +47,11 @@ class Vocabulary:
         self.entities = entities = knowledge.entities.sort_values("id", ignore_index=True)
         stated = Graph.from_facts(knowledge.facts, dict(zip(entities["id"], entities["types"], strict=True)))
         self.relations = knowledge.relations.set_index("relation").loc[stated.relations]
-        self._tags = [
-            [*types, *(f"source {source}" for source in sources)]
-            for types, sources in zip(entities["types"], entities["sources"], strict=True)
-        ]
+        names, terms, types, sources = (
+            [list(each) for each in entities[column].tolist()] for column in ("names", "terms", "types", "sources")
+        )
+        self._names = list(map(_real_names, names, terms))
+        self._tags = [[*own, *(f"source {source}" for source in of)] for own, of in zip(types, sources, strict=True)]
         self.use_kinds(commonest_kinds(self._tags))
         # What a fitted ranker takes for granted. It has features of names only if there were names.
         named = ["named"] if any(any(map(tokens, names)) for names in self.universe.names) else []
@@ -82,9 +83,8 @@ class Vocabulary:
 
     def use_kinds(self, kinds: list[list[str]]) -> None:
         """A trained ranker knows kinds by their numbers, so they must stay as they were when it was fitted."""
-        names = map(_real_names, self.entities["names"], self.entities["terms"])
         self.kinds = kinds
-        self.universe = universe_of(names, self._tags, kinds, self.relations["symmetric"].to_numpy(bool))
+        self.universe = universe_of(self._names, self._tags, kinds, self.relations["symmetric"].to_numpy(bool))
 
     def graph(self, triples: Ints) -> Graph:
         return self._stated.with_triples(self.universe.mirrored(triples))

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pipeline.derive.columns import TRIPLE, row_hashes
 from pipeline.derive.merged import MergedGraph
 from pipeline.derive.merges import pair_verdicts
 from pipeline.derive.statements import Statements
@@ -14,18 +15,11 @@ from support.progress import log
 
 
 def align(truth: Truth) -> dict[str, Any]:
-    from etl.alignment.merges import Merges
-    from etl.alignment.queue import propose
-
     seen = Statements(truth).terms["term"].drop_duplicates().sort_values()
     log.info("Aligning %d names", len(seen))
     truth.put_table("alignment/seen", pd.DataFrame({"term": seen}))
     graph = MergedGraph(truth)
-    statements = graph.statements
-    terms = statements.terms[["term", "name", "type"]].drop_duplicates(ignore_index=True)
-    merges = Merges(graph.links, graph.correspondences)
-    queue = propose(terms, statements.facts, merges, graph.layer, pair_verdicts(statements), statements.synonyms)
-    truth.put_table("alignment/queue", queue)
+    _stage_queue(graph)
     write_graph(graph)
     sizes = np.bincount(graph.entity_rows(graph.term_ids))
     return {
@@ -33,5 +27,20 @@ def align(truth: Truth) -> dict[str, Any]:
         "entities": len(graph.ids),
         "merged_entities": int((sizes > 1).sum()),
         "facts": len(graph.triples),
-        "queued": len(queue),
+        "queued": len(truth.table("alignment/queue")),
     }
+
+
+def _stage_queue(graph: MergedGraph) -> None:
+    """On most nights only patients' events are new, and the queue stands."""
+    truth, statements = graph.truth, graph.statements
+    inputs = [truth.document("alignment/inputs"), int(row_hashes(dict(statements.facts[TRIPLE])).sum())]
+    if truth.document("alignment/queue_inputs") != inputs:
+        from etl.alignment.merges import Merges
+        from etl.alignment.queue import propose
+
+        terms = statements.terms[["term", "name", "type"]].drop_duplicates(ignore_index=True)
+        merges = Merges(graph.links, graph.correspondences)
+        queue = propose(terms, statements.facts, merges, graph.layer, pair_verdicts(statements), statements.synonyms)
+        truth.put_table("alignment/queue", queue)
+        truth.put_document("alignment/queue_inputs", inputs)

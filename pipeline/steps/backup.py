@@ -1,5 +1,6 @@
 """A backup is a zip of the truth, the history of runs, the live snapshot and what users added to the managed graph."""
 
+import hashlib
 import json
 import shutil
 import zipfile
@@ -23,11 +24,15 @@ from support.files import replacing
 from support.progress import log
 
 INDEX = "backup.json"
+UNREADABLE = (
+    *(FileNotFoundError, IsADirectoryError, zipfile.BadZipFile, zlib.error, EOFError),
+    *(KeyError, ValueError, TypeError, RecursionError),
+)
 
 
 def backup(workspace: Workspace, path: Path) -> dict[str, Any]:
     with workspace.writing(recover=False) as truth, replacing(path) as draft:
-        runs, names, snapshot = list_runs(truth.database, True), truth.names(), _live_snapshot(workspace, truth)
+        runs, names, snapshot = list_runs(truth.database, True), truth.digests(""), _live_snapshot(workspace, truth)
         # Another server may hold other people's data, and has backups of its own.
         additions = read_additions(truth.database) if workspace.address is None else {}
         if path.exists() and not (names or any(additions.values())):
@@ -104,8 +109,12 @@ def _unpack(path: Path, folder: Path) -> tuple[dict[str, Any], dict[str, bytes]]
             index = json.loads(archive.read(INDEX))
             check_format(index["format"], f"The backup {path}")
             archive.extractall(folder, [name for name in archive.namelist() if name.startswith("snapshot/")])
-            return index, {name: archive.read(f"blobs/{number}") for number, name in enumerate(index["blobs"])}
-    except (FileNotFoundError, IsADirectoryError, zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError):
+            blobs = {name: archive.read(f"blobs/{number}") for number, name in enumerate(index["blobs"])}
+            digests = {name: hashlib.sha256(data).hexdigest() for name, data in blobs.items()}
+            if digests != index["blobs"] or not index.keys() >= {"runs", "additions"}:
+                raise zipfile.BadZipFile
+            return index, blobs
+    except UNREADABLE:
         raise InputError(f"{path} is missing, damaged, or not made by `mellitus db backup`.") from None
 
 
