@@ -92,5 +92,6 @@ def _describe(first: pd.DataFrame, last: pd.DataFrame) -> pd.Series:
     )
     values = (before + " → " + after).where((before != after) & (before != "") & (after != ""), after)
     when = last["time"].dt.strftime("%Y-%m-%d").astype("str").fillna("visit " + last["order"].astype("str"))
-    texts: pd.Series = last["kind"].str.capitalize() + " " + (last["title"] + " " + values).str.strip()
-    return texts + " (" + when + ")"
+    said = (last["title"] + " " + values).str.strip()
+    texts: pd.Series = last["kind"].str.capitalize() + " " + said + " (" + when + ")"
+    return texts

@@ -71,7 +71,7 @@ class _Export:
             elif kind == "Encounter" and own:
                 self.starts[own] = _checked(resource.get("period", {}).get("start", ""))
             elif kind in ("Medication", "Substance") and own:
-                drug = {name: resource[name] for name in ("code", "ingredient") if name in resource}
+                drug: Resource = {name: resource[name] for name in ("code", "ingredient") if name in resource}
                 self._named(drug)  # so that a fault in it is reported with its file
                 self.ingredients |= dict.fromkeys(filter(None, (url, f"{kind}/{own}")), drug)
                 if kind == "Medication":
@@ -233,7 +233,8 @@ def _version(resource: Resource) -> int:
     text, count = meta.get("lastUpdated", ""), meta.get("versionId", "")
     updated = (_time(text) or datetime.min) - datetime.min - utc_offset(text)
     number = int(count) if count.isdecimal() and len(count) <= VERSION_DIGITS else 0
-    return (updated // timedelta(seconds=1) * 10**VERSION_DIGITS + number) * 10 + stage(resource)
+    seconds: int = updated // timedelta(seconds=1)
+    return (seconds * 10**VERSION_DIGITS + number) * 10 + stage(resource)
 
 
 def _id(reference: str, ids: dict[str, str]) -> str:

@@ -11,7 +11,7 @@ from etl.emr.formats.plain_items import read_items
 from etl.emr.frames import refuse_rows
 from etl.emr.options import EmrOptions
 from etl.emr.people import age_band, read_birth_years, read_deaths, read_sexes
-from etl.emr.statuses import are_void
+from etl.emr.statuses import DENIALS, are_void
 from etl.files.columns import map_distinct
 from etl.files.grids import GRID_SUFFIXES, read_grids
 from etl.files.paths import File
@@ -49,6 +49,7 @@ def _read_sheet(sheet: Sheet, options: EmrOptions, extract: Extract) -> None:
         return
     sheet = sheet.only(~are_void(sheet.cells("status"), sheet.label))
     died = sheet.cells("kind").str.lower().isin(("death", "死亡"))
+    died &= ~sheet.cells("value").str.lower().isin((*DENIALS, "0"))
     extract.patients.append(sheet.rows.loc[died, ["patient"]].assign(deceased=True))
     when = _when(sheet, options).assign(patient=sheet.cells("patient"))
     extract.events.append(read_items(sheet, options).join(when))

@@ -123,7 +123,7 @@ def test_synthea_reads_only_conditions_among_the_tables_like_it(load):
         "Id,BIRTHDATE,DEATHDATE,GENDER\n1,1950-01-01,2021-03-05,M\n2,1950-01-01,,M\n",
         "patient,date of death\n1,05/03/2021\n2,-\n3,1900-01-01\n4,9999-12-31\n",
         "患者编号,是否死亡\n1,是\n2,否\n",
-        "patient,date,kind,name\n1,2021-03-05,death,\n2,2021-03-05,drug,metformin\n",
+        "patient,date,kind,name,value\n1,2021-03-05,death,,\n2,2021-03-05,death,,no\n",
     ],
 )
 def test_a_death_is_noted_and_outlasts_later_files(load, table):
