@@ -29,7 +29,7 @@ from etl.files.text import JSON_LINES_SUFFIXES, JSON_SUFFIXES, read_json_lines, 
 from support.errors import InputError
 from support.progress import log, track
 
-VERSION_DIGITS, MOST_MERGES = 6, 100
+MOST_VERSIONS, MOST_MERGES = 1_000_000, 100
 BY_IDENTIFIER = "Patient?identifier="
 SHARED = ("subject", "encounter", "effectiveDateTime", "effectivePeriod", "issued", "meta")
 EVENT_FIELDS = ["patient", "kind", "time", "record", "version", "system", "code", "name", "value", "unit"]
@@ -232,9 +232,9 @@ def _version(resource: Resource) -> int:
     meta = resource.get("meta", {})
     text, count = meta.get("lastUpdated", ""), meta.get("versionId", "")
     updated = (_time(text) or datetime.min) - datetime.min - utc_offset(text)
-    number = int(count) if count.isdecimal() and len(count) <= VERSION_DIGITS else 0
+    number = int(count) if count.isdecimal() and int(count) < MOST_VERSIONS else 0
     seconds: int = updated // timedelta(seconds=1)
-    return (seconds * 10**VERSION_DIGITS + number) * 10 + stage(resource)
+    return (seconds * MOST_VERSIONS + number) * 10 + stage(resource)
 
 
 def _id(reference: str, ids: dict[str, str]) -> str:
