@@ -6,6 +6,7 @@ Without --data, the input is the bundled example.
 import argparse
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from benchmarks.loading import multiply, timed
@@ -28,8 +29,10 @@ def steps(arguments, home):
     yield "load sdkg", ["load", "sdkg", sdkg, "--names", names]
     yield "load tcm", ["load", "tcm", tcm]
     if arguments.copies:
-        others = multiply([data / "sdkg" / name for name in OTHERS], home / "others", arguments.copies)
-        yield "load sdkg, the other graphs", ["load", "sdkg", others]
+        # In a process of its own, since a child's peak memory counts what its parent held.
+        with ProcessPoolExecutor(1) as pool:
+            others = pool.submit(multiply, [data / "sdkg" / name for name in OTHERS], home / "more", arguments.copies)
+        yield "load sdkg, the other graphs", ["load", "sdkg", others.result()]
     yield "align", ["align"]
     yield "complete", ["complete"]
     yield "query", ["query", BEST]

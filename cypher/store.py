@@ -45,18 +45,19 @@ def is_stale(database: Writer) -> bool:
     return bool(database.read(f"{STORE} WHERE store.stale RETURN 1"))
 
 
-def trusted_sections(database: Writer) -> list[str]:
-    """The digests of the parts of the graph that are known to be as they were last written."""
-    rows = database.read(f"{STORE} WHERE store.size = {SIZE} RETURN store.sections AS sections")
-    return list(rows[0]["sections"] or []) if rows else []
+def last_written(database: Writer) -> tuple[str | None, bytes]:
+    """What `mark_current` was given, unless the graph may have changed since."""
+    rows = database.read(f"{STORE} WHERE store.size = {SIZE} RETURN store.grounds AS grounds, store.sums AS sums")
+    return (rows[0]["grounds"], bytes(rows[0]["sums"])) if rows else (None, b"")
 
 
 def mark_changing(database: Writer) -> None:
-    database.write(f"{STORE} SET store.stale = true REMOVE store.sections, store.size")
+    database.write(f"{STORE} SET store.stale = true REMOVE store.size")
 
 
-def mark_current(database: Writer, sections: list[str]) -> None:
-    database.write(f"{STORE} SET store.sections = $sections, store.size = {SIZE} REMOVE store.stale", sections=sections)
+def mark_current(database: Writer, grounds: str, sums: bytes) -> None:
+    query = f"{STORE} SET store.grounds = $grounds, store.sums = $sums, store.size = {SIZE} REMOVE store.stale"
+    database.write(query, grounds=grounds, sums=sums)
 
 
 def count_nodes(database: Writer) -> Row:

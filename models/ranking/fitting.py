@@ -53,7 +53,8 @@ def fit_ranker(features: Features, training: Ints, score: ScoreFunction, validat
 def _hidden_in_turn(features: Features, training: Ints, random: np.random.Generator) -> Iterator[Example]:
     """Hide a tenth of the facts at a time, until there are enough queries."""
     universe, wanted = features.links.universe, TRAINING_QUERIES
-    triples = np.unique(universe.canonical(training), axis=0)
+    triples = universe.canonical(training)
+    triples = triples[np.unique(universe.keys(triples), return_index=True)[1]]
     folds = random.permutation(len(triples)) % FOLDS
     for fold in track(range(min(FOLDS, len(triples))), "Hiding facts for the ranker to find"):
         if wanted > TRAINING_QUERIES // FOLDS:

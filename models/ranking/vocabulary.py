@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from models.graph import Graph
 from models.knowledge import Knowledge
@@ -48,7 +49,7 @@ class Vocabulary:
         stated = Graph.from_facts(knowledge.facts, dict(zip(entities["id"], entities["types"], strict=True)))
         self.relations = knowledge.relations.set_index("relation").loc[stated.relations]
         names, terms, types, sources = (
-            [list(each) for each in entities[column].tolist()] for column in ("names", "terms", "types", "sources")
+            pa.array(entities[column]).to_pylist() for column in ("names", "terms", "types", "sources")
         )
         self._names = list(map(_real_names, names, terms))
         self._tags = [[*own, *(f"source {source}" for source in of)] for own, of in zip(types, sources, strict=True)]

@@ -27,9 +27,10 @@ def lists_by_group(groups: NDArray[np.intp], values: Any, count: int, distinct: 
     """For each of `count` groups, the list of its values: sorted and distinct, or else just as they come."""
     text = _as_text(values)
     if distinct:
-        pairs = pa.table({"group": groups, "value": text}).group_by(["group", "value"]).aggregate([])
-        pairs = pairs.sort_by([("group", "ascending"), ("value", "ascending")])
-        groups, text = np.asarray(pairs["group"]), pairs["value"].combine_chunks()
+        places, words = pd.factorize(text.to_pandas(), sort=True)
+        pairs = np.sort(groups * len(words) + places)
+        groups, places = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], max(len(words), 1))
+        text = _as_text(words).take(places)
     else:
         text = text.take(np.argsort(groups, kind="stable"))
     offsets = np.concatenate([[0], np.cumsum(np.bincount(groups, minlength=count))])

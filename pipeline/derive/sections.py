@@ -8,9 +8,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cypher.concepts import EVENT_KINDS
 from cypher.runs import Run
-from cypher.sync import Edges, Nodes
+from cypher.sync.edges import Edges
+from cypher.sync.nodes import Nodes
 from pipeline.derive.cohorts import all_events, all_patients, patient_keys
 from pipeline.derive.columns import row_hashes, rows_of
 from pipeline.derive.merged import MergedGraph
@@ -43,16 +43,17 @@ class Sections:
         ]
         self._concept_keys, self._patient_keys = self.nodes[1].keys, self.nodes[2].keys
         self._first_patient = len(graph.ids) + len(self._concept_keys)
-        self._node_hashes = np.concatenate([row_hashes({"key": _text(nodes.keys)}) for nodes in self.nodes])
+        self.node_hashes = np.concatenate(
+            [row_hashes({"key": _text(f"{nodes.name} " + nodes.keys)}) for nodes in self.nodes]
+        )
 
     def edges(self) -> list[Edges]:
         facts = self.graph.triples
-        pattern = "(:Entity)-[r:!PREDICTED&!INSTANCE_OF]->(:Entity)"
         properties = {"sources": self.graph.fact_sources(), "provenance": self.graph.fact_provenance()}
         return [
             self._concept_edges(),
             self._instances(),
-            self._edges("facts", pattern, facts["head"], facts["relation"], facts["tail"], properties),
+            self._edges("facts", facts["head"], facts["relation"], facts["tail"], properties),
             self._event_edges(),
         ]
 
@@ -72,7 +73,7 @@ class Sections:
             for name, kind in PREDICTED_PROPERTIES.items()
         }
         types = ["PREDICTED"] * len(table)
-        return self._edges("predictions", "()-[r:PREDICTED]->()", table["head"], types, table["tail"], properties)
+        return self._edges("predictions", table["head"], types, table["tail"], properties)
 
     @cached_property
     def _events(self) -> pd.DataFrame:
@@ -110,29 +111,28 @@ class Sections:
             for tail in layer.types_under(relation.range)
         ]
         heads, types, tails, names, chinese = map(_text, zip(*rows, strict=True))
-        pattern, starts, ends = "(:Concept)-[r:SUBCLASS_OF|RELATES]->()", *map(self._concept_rows, (heads, tails))
+        starts, ends = map(self._concept_rows, (heads, tails))
         properties = {"relation": names, "relation_zh": chinese}
-        return self._edges("the concept layer", pattern, starts, types, ends, properties)
+        return self._edges("the concept layer", starts, types, ends, properties)
 
     def _instances(self) -> Edges:
         types = self.graph.entities["types"].combine_chunks()
         starts, ends = pc.list_parent_indices(types), self._concept_rows(types.flatten())
-        return self._edges("types", "()-[r:INSTANCE_OF]->()", starts, ["INSTANCE_OF"] * len(ends), ends, {})
+        return self._edges("types", starts, ["INSTANCE_OF"] * len(ends), ends, {})
 
     def _event_edges(self) -> Edges:
         events = self._events
         properties = _blanks_as_nulls(events[["time", "order", "value", "unit", "number", "name", "code", "system"]])
-        pattern = f"()-[r:{'|'.join(EVENT_KINDS)}]->()"
-        return self._edges("events", pattern, events["start"], events["kind"], events["end"], properties)
+        return self._edges("events", events["start"], events["kind"], events["end"], properties)
 
-    def _edges(self, name: str, pattern: str, starts: Any, types: Any, ends: Any, properties: dict[str, Any]) -> Edges:
+    def _edges(self, name: str, starts: Any, types: Any, ends: Any, properties: dict[str, Any]) -> Edges:
         starts, types, ends = np.asarray(starts, np.intp), _text(types), np.asarray(ends, np.intp)
         content = row_hashes(
-            {"start": self._node_hashes[starts], "type": types, "end": self._node_hashes[ends], **properties}
+            {"start": self.node_hashes[starts], "type": types, "end": self.node_hashes[ends], **properties}
         )
         # True repeats, such as two doses at once, are told apart by their count.
         digests = content + pd.Series(content).groupby(content, sort=False).cumcount().to_numpy()
-        return Edges(name, digests, pa.table(properties), pattern, starts, types, ends)
+        return Edges(name, digests, pa.table(properties), starts, types, ends)
 
 
 def _nodes(label: str, keys: pd.Index, properties: pa.Table) -> Nodes:

@@ -29,7 +29,7 @@ def embedding_map(folder: Path, layer: ConceptLayer) -> dict[str, Any] | None:
         return None
     entities = knowledge.entities.reset_index(drop=True)
     # An entity without a fact has learned nothing.
-    entities = entities[entities["id"].isin(pd.concat([knowledge.facts["head"], knowledge.facts["tail"]]))]
+    entities = entities[entities["id"].isin(pd.concat([knowledge.facts["head"], knowledge.facts["tail"]]).unique())]
     entities = entities.assign(type=[types[0] for types in entities["types"]])
     types = entities["type"].value_counts().index[:TYPES_SHOWN]
     shuffled = entities[entities["type"].isin(types)].sample(frac=1, random_state=SEED)

@@ -31,7 +31,7 @@ main()
 """
 STEPS = {
     "storing the source": "blob.data = $data",
-    "stored, before the graph follows": "REMOVE store.sections",
+    "stored, before the graph follows": "REMOVE store.size",
     "writing facts": "p_provenance",
     "aligning": "alignment/seen",
     "starting the run": "MERGE (run:Run",

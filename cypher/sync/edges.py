@@ -1,0 +1,101 @@
+"""Creating, updating and removing relationships."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from cypher.database import Row, Writer
+from cypher.sync.nodes import Written
+from cypher.sync.section import EACH_ROW, ElementIds, Positions, Section, in_batches
+
+
+@dataclass(frozen=True)
+class Edges(Section):
+    """Relationships. `starts` and `ends` are rows of the graph's nodes."""
+
+    starts: Positions
+    types: pa.Array
+    ends: Positions
+
+    def write(self, writer: Writer, new: Positions, node_ids: ElementIds, stale: pd.DataFrame) -> ElementIds:
+        """Write the `new` rows. A stale relationship of the same type and ends is updated in place, and returned."""
+        reused = self._reusable(new, stale, node_ids)
+        is_reused = ~pd.isna(reused)
+
+        def update(places: Positions) -> None:
+            query = f"{EACH_ROW} MATCH ()-[r]->() WHERE elementId(r) = $ids[i] SET r += {{{self._content}}}"
+            writer.write(query, ids=reused[places].tolist(), **self._parameters(new[places]))
+
+        def create(rows: Positions) -> None:
+            # Each distinct end is looked up once a batch.
+            nodes, ends = np.unique(np.concatenate([self.starts[rows], self.ends[rows]]), return_inverse=True)
+            writer.write(
+                f"""UNWIND $nodes AS id OPTIONAL MATCH (n) WHERE elementId(n) = id WITH collect([n]) AS nodes
+                {EACH_ROW} WITH i, nodes[$starts[i]][0] AS a, nodes[$ends[i]][0] AS b
+                CREATE (a)-[:$($types[i]) {{{self._content}}}]->(b)""",
+                nodes=node_ids[nodes].tolist(),
+                starts=ends[: len(rows)].tolist(),
+                ends=ends[len(rows) :].tolist(),
+                types=self.types.take(rows).to_pylist(),
+                **self._parameters(rows),
+            )
+
+        in_batches(writer, f"Updating {self.name}", np.flatnonzero(is_reused), update)
+        in_batches(writer, f"Writing {self.name}", new[~is_reused], create)
+        return np.asarray(reused[is_reused])
+
+    def _reusable(self, new: Positions, stale: pd.DataFrame, node_ids: ElementIds) -> ElementIds:
+        if not len(new) or stale.empty:
+            return np.full(len(new), None, dtype=object)
+        types = self.types.take(new).to_pylist()
+        wanted = {"start": node_ids[self.starts[new]], "type": types, "end": node_ids[self.ends[new]]}
+        tables = pd.DataFrame(wanted, dtype="str"), stale
+        left, right = (table.assign(repeat=table.groupby(list(wanted)).cumcount()) for table in tables)
+        return left.merge(right, how="left")["id"].to_numpy(object)
+
+
+def outgoing_sums(sections: Sequence[Edges], node_count: int) -> NDArray[np.int64]:
+    """For each node, the sum of the digests of the relationships that start at it."""
+    sums = np.zeros(node_count, np.int64)
+    for section in sections:
+        np.add.at(sums, section.starts, section.digests)
+    return sums
+
+
+def write_edges(
+    writer: Writer, sections: Sequence[Edges], nodes: Written, changed: NDArray[np.bool_], predicted: bool
+) -> None:
+    """Set right the relationships that start at the `changed` nodes: either the :PREDICTED ones, or all others."""
+    starts = np.concatenate([nodes.ids[changed & ~nodes.created], nodes.unwanted])
+    found: Row = {"ids": [], "digests": []}
+    if len(starts):
+        found = writer.read(
+            """UNWIND $ids AS id MATCH (a) WHERE elementId(a) = id
+            MATCH (a)-[r]->() WHERE (type(r) = 'PREDICTED') = $predicted AND r.mellitus_digest IS NOT NULL
+            RETURN collect(elementId(r)) AS ids, collect(r.mellitus_digest) AS digests""",
+            ids=starts.tolist(),
+            predicted=predicted,
+        )[0]
+    digests = pd.Index(found["digests"], dtype=np.int64)
+    rows = [np.flatnonzero((changed | nodes.created)[section.starts]) for section in sections]
+    wanted = [pd.Index(section.digests[own]) for section, own in zip(sections, rows, strict=True)]
+    stale_ids = np.array(found["ids"], dtype=object)[~digests.isin(np.concatenate(wanted)) | digests.duplicated()]
+    stale = _described(writer, stale_ids)
+    for section, own, own_digests in zip(sections, rows, wanted, strict=True):
+        reused = section.write(writer, own[~own_digests.isin(digests)], nodes.ids, stale)
+        stale_ids = stale_ids[~pd.Index(stale_ids).isin(reused)]
+
+    def remove(ids: ElementIds) -> None:
+        writer.write("UNWIND $ids AS id MATCH ()-[r]->() WHERE elementId(r) = id DELETE r", ids=ids.tolist())
+
+    in_batches(writer, "Removing relationships", stale_ids, remove)
+
+
+def _described(writer: Writer, ids: ElementIds) -> pd.DataFrame:
+    query = """UNWIND $ids AS id MATCH (a)-[r]->(b) WHERE elementId(r) = id RETURN collect(id) AS id,
+    collect(elementId(a)) AS start, collect(type(r)) AS type, collect(elementId(b)) AS end"""
+    return pd.DataFrame(writer.read(query, ids=ids.tolist())[0] if len(ids) else {}, dtype="str")
