@@ -98,8 +98,10 @@ def test_each_relation_shows_its_best_new_pair(ask):
 
 def test_paths_use_only_facts_and_good_predictions(ask):
     ends = {"from": "恶心", "to": "二甲双胍"}
-    assert ask("paths", "score entities", **ends) == [(0.8, ["恶心", "利拉鲁肽", "2型糖尿病", "二甲双胍"])]
-    assert ask("paths", "steps", **ends, min_score=0.4) == [(["恶心 ADVERSE_EVENT_OF (predicted) 二甲双胍"],)]
+    assert ask("paths", "score entities", **ends, min_score=0.5) == [
+        (0.8, ["恶心", "利拉鲁肽", "2型糖尿病", "二甲双胍"])
+    ]
+    assert ask("paths", "steps", **ends) == [(["恶心 ADVERSE_EVENT_OF (predicted) 二甲双胍"],)]
     # Patient 007 took 利拉鲁肽 and has 2型糖尿病, which makes no path.
     assert ask("paths", "score", **ends, min_score=0.9) == []
     assert ask("paths", "score", **{"from": "恶心", "to": "恶心"}) == []

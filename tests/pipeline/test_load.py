@@ -1,6 +1,6 @@
 import pytest
 
-from cypher.sync import Edges
+from cypher.sync.edges import Edges
 
 TREATS = [(drug, "Drug", "treats", "Gout", "Disease") for drug in ("Alpha", "Beta", "Gamma", "Delta")]
 FACTS = "MATCH (a:Entity)-[r]->(b:Entity) WHERE type(r) <> 'PREDICTED' "
