@@ -24,7 +24,7 @@ from models.ranking.predictions import predictions_table
 from models.ranking.proposals import proposer_of, scores_of
 from models.ranking.selection import candidates, choose
 from models.ranking.similarity import Names
-from models.ranking.snapshot import EMBEDDING, RANKER, TRAINING_EMBEDDING, Description, save_for_questions
+from models.ranking.snapshot import EMBEDDING, PREDICTIONS, RANKER, TRAINING_EMBEDDING, Description, save_for_questions
 from models.ranking.vocabulary import Vocabulary
 from models.settings import CompletionSettings
 from support.errors import TooLittleData
@@ -94,7 +94,7 @@ def complete(knowledge: Knowledge, settings: CompletionSettings, folder: Path, p
     scores = scores_of(signals, weights)
     rows = choose(vocabulary, triples, scores, features.links.joining(triples) == 0, settings)
     predictions = predictions_table(proposer, Evidence(vocabulary, features), triples[rows], scores[rows])
-    predictions.to_parquet(folder / "predictions.parquet")
+    predictions.to_parquet(folder / PREDICTIONS)
     split.ledger.save(folder)
     changed = inherited.changed if inherited else 0.0
     fitted = vocabulary.kinds, vocabulary.tags, weights.tolist()

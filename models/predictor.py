@@ -18,7 +18,7 @@ from models.ranking.predictions import predictions_table
 from models.ranking.proposals import Proposer, proposer_of, scores_of
 from models.ranking.ranker import Ranker
 from models.ranking.similarity import Names
-from models.ranking.snapshot import EMBEDDING, RANKER, Description, load_affine, load_counts
+from models.ranking.snapshot import EMBEDDING, PREDICTIONS, RANKER, Description, load_affine, load_counts
 from models.ranking.vocabulary import Vocabulary
 from support.errors import InputError, MellitusError
 
@@ -56,7 +56,11 @@ class Predictor:
             telling = passing(self._objections(found))
             found, chances = found[telling], chances[telling]
         rough = chances * proposer.expected[found[:, 1], entity]
-        triples, chances = proposer.ask(found[np.argsort(-rough, kind="stable")[:wanted]])
+        # A hub's own queries miss much that the other end finds, which is what gets published.
+        found = np.concatenate(
+            [found[np.argsort(-rough, kind="stable")[:wanted]], self._published(entity_id, relation)]
+        )
+        triples, chances = proposer.ask(np.unique(proposer.links.universe.canonical(found), axis=0))
         scores = scores_of(proposer.signals(triples, chances), self._weights)
         order = np.argsort(-scores, kind="stable")
         others = pd.Series(triples[order, 0] + triples[order, 2] - entity)
@@ -91,6 +95,11 @@ class Predictor:
         """[entity, dimension], in the order of the knowledge's entities."""
         rows = self._ids.get_indexer(pd.Index(self._knowledge.entities["id"]))
         return np.asarray(self._embedding.entity_vectors()[rows])
+
+    def _published(self, entity_id: str, relation: str | None) -> Ints:
+        table = pd.read_parquet(self._folder / PREDICTIONS, columns=["head", "relation", "tail"])
+        table = table[(table["head"] == entity_id) | (table["tail"] == entity_id)]
+        return self._vocabulary.encode(table[table["relation"] == relation] if relation else table)
 
     def _objections(self, triples: Ints) -> Objections:
         most_known = self._description.settings["max_known_per_pair"]

@@ -16,13 +16,17 @@ MATCH path = allShortestPaths((origin)-[*..5]-(goal))
 WHERE all(edge IN relationships(path) WHERE edge:!INSTANCE_OF&!TESTED&!TOOK&!DIAGNOSED)
   AND all(node IN nodes(path) WHERE node:Entity)
   AND all(edge IN relationships(path) WHERE NOT edge:PREDICTED OR edge.score >= $min_score)
-// Two hubs are joined by a great many paths, so the best are chosen from the first 2,000.
+// Two hubs are joined by a great many paths, so the best are chosen from the first 5,000.
 WITH path
-LIMIT 2000
+LIMIT 5000
 // A path's score is the product of its predictions' scores. A fact counts as 1.
 WITH path, reduce(score = 1.0, edge IN relationships(path) | score * coalesce(edge.score, 1)) AS score
 ORDER BY score DESC
+// One row for each route, however many facts join its entities.
+WITH nodes(path) AS route, collect(path) AS paths, max(score) AS score
+ORDER BY score DESC, size(paths) DESC
 LIMIT toInteger($top)
+WITH score, paths[0] AS path
 RETURN score, [node IN nodes(path) | node.name] AS entities,
   [edge IN relationships(path) | startNode(edge).name + ' '
     + CASE WHEN edge:PREDICTED THEN edge.relation + ' (predicted)' ELSE type(edge) END

@@ -12,6 +12,7 @@ from support.errors import MellitusError
 
 FORMAT = 1
 DESCRIPTION = "model.json"
+PREDICTIONS = "predictions.parquet"
 RANKER = "ranker.safetensors"
 EMBEDDING = "embedding.safetensors"
 # It never saw the held-out facts, so it is the only one that a later run may start from.

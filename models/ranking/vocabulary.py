@@ -113,6 +113,9 @@ class Vocabulary:
 
         return np.array([within(a, b) or within(b, a) for a, b in triples[:, [0, 2]].tolist()], bool)
 
+    def encode(self, facts: pd.DataFrame) -> Ints:
+        return self._stated.encode(facts)
+
     def decode(self, triples: Ints) -> pd.DataFrame:
         ids, names = self.entities["id"].array, self.relations.index.array
         heads, relations, tails = triples.T

@@ -30,6 +30,14 @@ def test_a_triple_has_one_score_however_it_is_asked_for(predictor, trained):
             assert found["score"][row.head, row.tail] == pytest.approx(row.score, rel=1e-2)
 
 
+def test_a_hub_is_told_of_its_best_published_edge(predictor, trained, monkeypatch):
+    monkeypatch.setattr("models.predictor.RESCORED", 1)
+    published = pd.read_parquet(trained[0] / "predictions.parquet")
+    for hub in "Disease:0", "Disease:1", "Disease:2":
+        best = published["score"][(published["head"] == hub) | (published["tail"] == hub)].max()
+        assert predictor.predict(hub, None, 1)["score"][0] >= best * 0.99
+
+
 def test_predictions_run_both_ways_and_repeat_no_fact(predictor, facts):
     found = predictor.predict("Gene:3", None, 60)
     assert len(found) == 60 and found["score"].is_monotonic_decreasing
