@@ -1,6 +1,7 @@
 """Named queries, and the values of their parameters.
 
 A query's first line says what it answers, and each `// $name (kind = default) Help` line declares a parameter.
+A `// If empty: ...` line says why there may be no rows.
 """
 
 import difflib
@@ -15,6 +16,7 @@ from typing import Any
 from cypher.database import Database
 from cypher.lookup import find_entity
 from support.errors import InputError
+from support.progress import log
 
 FOLDER = Path(__file__).with_name("queries")
 
@@ -55,7 +57,7 @@ class Parameter:
             return find_entity(database, typed, types)["id"]
         listed = json_or_text(typed)
         names = map(str, listed) if isinstance(listed, list) else LIST_SEPARATORS.split(typed)
-        return [find_entity(database, name.strip(), types)["id"] for name in names if name.strip()]
+        return _find_entities(database, [name.strip() for name in names if name.strip()], types)
 
     def _number(self, typed: str) -> float:
         try:
@@ -76,6 +78,10 @@ class Query:
     @property
     def summary(self) -> str:
         return self.text.partition("\n")[0].removeprefix("// ")
+
+    @property
+    def if_empty(self) -> list[str]:
+        return re.findall(r"^// If empty: (.*)$", self.text, re.MULTILINE)
 
     @property
     def parameters(self) -> list[Parameter]:
@@ -130,6 +136,21 @@ def json_or_text(typed: str) -> Any:
         return json.loads(typed, parse_int=integer, parse_constant=str)
     except (ValueError, RecursionError):
         return typed
+
+
+def _find_entities(database: Database, names: list[str], types: list[str]) -> list[str]:
+    """One symptom that no source has should not spoil a list."""
+    ids, faults = [], []
+    for name in names:
+        try:
+            ids.append(find_entity(database, name, types)["id"])
+        except InputError as fault:
+            faults.append(fault)
+    if faults and not ids:
+        raise faults[0]
+    for skipped in faults:
+        log.warning("Left out: %s", skipped)
+    return ids
 
 
 def _find_patient(database: Database, typed: str) -> str:

@@ -44,31 +44,20 @@ class Predictor:
     def predict(self, entity_id: str, relation: str | None, top: int) -> pd.DataFrame:
         """The likeliest missing facts that have the entity at either end. With no relation, those worth publishing."""
         entity, proposer = self._entity(entity_id), self._proposer
-        askable = self._vocabulary.may_publish if relation is None else self._vocabulary.may_ask
-        relations = np.flatnonzero(askable[:, entity])
         if relation is None and self._vocabulary.mislinked[entity]:
             raise InputError(f"The facts of {entity_id} are likely about something else, which its source misread.")
+        askable = self._vocabulary.may_publish if relation is None else self._vocabulary.may_ask
+        relations = np.flatnonzero(askable[:, entity])
         if relation is not None:
             relations = relations[relations % len(self._vocabulary.relations) == self._relation(relation)]
-        wanted = max(RESCORED, 3 * top)
-        found, chances = proposer.propose(np.full(len(relations), entity), relations, wanted, upward=False)
-        if relation is None:
-            telling = passing(self._objections(found))
-            found, chances = found[telling], chances[telling]
-        rough = chances * proposer.expected[found[:, 1], entity]
-        # A hub's own queries miss much that the other end finds, which is what gets published.
-        found = np.concatenate(
-            [found[np.argsort(-rough, kind="stable")[:wanted]], self._published(entity_id, relation)]
-        )
-        triples, chances = proposer.ask(np.unique(proposer.links.universe.canonical(found), axis=0))
-        scores = scores_of(proposer.signals(triples, chances), self._weights)
+        triples, scores = self._best(entity, relations, max(RESCORED, 3 * top), on_request=relation is not None)
         order = np.argsort(-scores, kind="stable")
         others = pd.Series(triples[order, 0] + triples[order, 2] - entity)
         order = order[others.groupby(others).cumcount() < self._description.settings["per_pair"]][:top]
         return predictions_table(proposer, self._evidence, triples[order], scores[order])
 
     def explain(self, head: str, relation: str, tail: str) -> dict[str, Any]:
-        """The triple's score, and its tail's rank among the entities that could be predicted for its head."""
+        """The triple's score, and its tail's rank among the best that could be predicted for its head."""
         triple = np.array([[self._entity(head), self._relation(relation), self._entity(tail)]])
         vocabulary, proposer = self._vocabulary, self._proposer
         answer = {"score": 0.0, "rank": None, "known": False, "novel": not proposer.links.joining(triple)[0]}
@@ -81,12 +70,12 @@ class Predictor:
         if not vocabulary.fits_types(vocabulary.as_published(triple))[0]:
             return answer | {"evidence": [f"{relation} cannot join entities of these types"]}
         asked, chance = proposer.ask(triple)
-        tails = proposer.chances(triple[:, 0], triple[:, 1])[0]
-        rivals = tails[vocabulary.may_ask[vocabulary.universe.inverse[triple[0, 1]]]]
+        score = scores_of(proposer.signals(asked, chance), self._weights)[0]
+        rivals, scores = self._best(triple[0, 0], triple[:, 1], RESCORED, on_request=True)
         objections = fatal(vocabulary, proposer.links, asked) | self._objections(asked)
         return answer | {
-            "score": float(scores_of(proposer.signals(asked, chance), self._weights)[0]),
-            "rank": 1 + int((rivals > tails[triple[0, 2]]).sum()),
+            "score": float(score),
+            "rank": 1 + int(((scores > score) & (rivals != asked).any(axis=1)).sum()),
             "evidence": self._evidence.of(asked)[0],
             "withheld_because": [words for words, holds in objections.items() if holds[0]],
         }
@@ -96,10 +85,20 @@ class Predictor:
         rows = self._ids.get_indexer(pd.Index(self._knowledge.entities["id"]))
         return np.asarray(self._embedding.entity_vectors()[rows])
 
-    def _published(self, entity_id: str, relation: str | None) -> Ints:
-        table = pd.read_parquet(self._folder / PREDICTIONS, columns=["head", "relation", "tail"])
-        table = table[(table["head"] == entity_id) | (table["tail"] == entity_id)]
-        return self._vocabulary.encode(table[table["relation"] == relation] if relation else table)
+    def _best(self, entity: int, relations: Ints, count: int, on_request: bool) -> tuple[Ints, Floats]:
+        """The likeliest triples of the entity's queries, as seen from the end that scores them, and their scores."""
+        proposer, universe = self._proposer, self._vocabulary.universe
+        found, chances = proposer.propose(np.full(len(relations), entity), relations, count, upward=False)
+        if not on_request:
+            telling = passing(self._objections(found))
+            found, chances = found[telling], chances[telling]
+        found = found[np.argsort(-chances * proposer.expected[found[:, 1], entity], kind="stable")[:count]]
+        # A hub's own queries miss much that the other end finds, which is what gets published.
+        published = pd.read_parquet(self._folder / PREDICTIONS, columns=["head", "relation", "tail"])
+        published = universe.both_ways(self._vocabulary.encode(published))
+        published = published[(published[:, 0] == entity) & np.isin(published[:, 1], relations)]
+        triples, chances = proposer.ask(np.unique(np.concatenate([found, published]), axis=0))
+        return triples, scores_of(proposer.signals(triples, chances), self._weights)
 
     def _objections(self, triples: Ints) -> Objections:
         most_known = self._description.settings["max_known_per_pair"]

@@ -13,6 +13,7 @@ JsonFlag = Annotated[bool, typer.Option("--json", help="Print only JSON on stdou
 # Names come from users' files, so they must not be able to steer the terminal.
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 PIPED_WIDTH = 10_000
+LONGEST_LIST = 100  # characters; a longer one gets a line for each item
 
 
 def show(result: Mapping[str, Any] | Sequence[Mapping[str, Any]], as_json: bool) -> None:
@@ -49,6 +50,8 @@ def _print_mapping(result: Mapping[str, Any], indent: str) -> None:
         elif isinstance(value, list) and isinstance(value[0], Mapping):
             print(label)
             _print_table(value)
+        elif isinstance(value, list) and len(as_text(value)) > LONGEST_LIST:
+            print(label, *map(as_text, value), sep=f"\n{indent}  ")
         else:
             print(label, as_text(value))
 

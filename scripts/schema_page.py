@@ -11,7 +11,7 @@ OPENING = """\
 
 | Node | Properties |
 |---|---|
-| `(:Entity)`, and a label for each type | `id`; `name`, its most used one that is no abbreviation; `names`, every spelling as given; `types`; `sources`; `terms`; `merged_because`; `search` |
+| `(:Entity)`, and a label for each type | `id`; `name`, its most used one that is no abbreviation; `name_zh` and `name_en`, the same in each language, if it has one; `names`, every spelling as given; `types`; `sources`; `terms`; `merged_because`; `search` |
 | `(:Concept)` | `name`, `name_zh`, `tradition` (`western`, `tcm` or `shared`), `tier` |
 | `(:Patient)` | `id`, `source`, `sex`, `birth_year`, `age_band`, `deceased` |
 | `(:Run)` | `id`, `status`, `reason`, `started`, `finished`, `snapshot`, `model`, `predictions`; `settings` and `metrics` as JSON text |

@@ -12,7 +12,7 @@ ORDER BY coalesce(edge.score, size(edge.sources)) DESC
 WITH CASE type(edge) WHEN 'PREDICTED' THEN 'predicted' ELSE 'known' END AS status,
   CASE type(edge) WHEN 'PREDICTED' THEN edge.relation ELSE type(edge) END AS relation,
   startNode(edge) = entity AS outgoing, collect(edge) AS edges
-ORDER BY status, relation, outgoing DESC
+ORDER BY status, size(edges) DESC, relation, outgoing DESC
 UNWIND edges[..toInteger($top)] AS edge
 RETURN status, startNode(edge).name AS head, relation, endNode(edge).name AS tail, edge.score AS score,
   edge.sources AS sources, size(edges) AS total

@@ -1,6 +1,7 @@
 // Drugs that are predicted, and not yet known, to treat a disease.
 // $disease (entity: Disease) Any of its names, or its id.
 // $top (integer = 20) How many.
+// If empty: None was published. `mellitus predict DISEASE --relation TREATS` asks the model itself.
 // :param {disease: '2型糖尿病', top: 20}
 
 MATCH (disease:Entity)

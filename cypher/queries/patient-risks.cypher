@@ -1,5 +1,6 @@
 // A patient's predicted risk of each complication that is not yet recorded.
 // $patient (patient) The id, or SOURCE/ID where two sources use the same one.
+// If empty: The patient is dead, new since the run, or lacks none of the complications in `mellitus report`.
 // :param {patient: 'PID'}
 
 MATCH (patient:Patient)

@@ -1,6 +1,7 @@
 // The patients most at risk of a complication.
 // $complication (entity: Disease) Any of its names, or its id.
 // $top (integer = 20) How many.
+// If empty: Only complications with enough cases get risks. `mellitus report` lists them.
 // :param {complication: '糖尿病肾病', top: 20}
 
 MATCH (complication:Entity)

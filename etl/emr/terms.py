@@ -75,7 +75,9 @@ def _compiled_name(system: str, code: str) -> str | None:
         # The Chinese edition pads E11.9 to E11.900, and the second half of E11.201+N08.3* names the disease.
         code = re.sub(r".*\+|\*|\.x00$|(?<=\.\d)00$", "", code)
     names = _code_names()
-    return names.get(f"{system}:{code}") or (names.get(f"ICD10:{code}") if system.startswith("ICD10") else None)
+    # A table that names no edition is read as the WHO's, and as the clinical modification where that has no such code.
+    other = {"ICD10": "ICD10CM", "ICD10CM": "ICD10", "ICD10CN": "ICD10"}.get(system)
+    return names.get(f"{system}:{code}") or names.get(f"{other}:{code}")
 
 
 @cache

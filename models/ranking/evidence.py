@@ -13,6 +13,7 @@ from models.ranking.vocabulary import Vocabulary
 MOST = 3
 # Added to the count of cases, so that "2 of 2" is less telling than "40 of 100".
 DOUBT = 20
+LEAST_LIKENESS = 0.4
 Reason = tuple[int, float, str]  # a triple's row; a strength, by which its reasons are ordered; and the words
 
 
@@ -22,7 +23,10 @@ class Evidence:
         self.names: list[str] = vocabulary.entities["name"].tolist()
         self.phrases: list[str] = vocabulary.relations["phrase"].tolist()
         self.types, self.inverse = vocabulary.types, features.links.universe.inverse
-        self.mislinked = vocabulary.mislinked
+        # To share a misread word, or a dose, says nothing about two entities.
+        heads, relations, _ = vocabulary.triples.T
+        self.idle = vocabulary.mislinked.copy()
+        self.idle[heads[(vocabulary.relations["predicted"] == "never").to_numpy()[relations]]] = True
 
     def of(self, triples: Ints) -> list[list[str]]:
         """One to three reasons for each (asker, relation, answer), the strongest first."""
@@ -31,7 +35,9 @@ class Evidence:
             reasons += [*self._alike_by_neighbours(way), *self._alike_by_name(way)]
         found: list[list[str]] = [[] for _ in triples]
         for row, _, words in sorted(reasons, reverse=True):
-            found[row].append(words)
+            quoted = words.rpartition(" (")[0]
+            if not any(earlier.startswith(f"{quoted} (") for earlier in found[row]):
+                found[row].append(words)
         return [words[:MOST] or [self._frequency(*triple)] for words, triple in zip(found, triples, strict=True)]
 
     def _fact(self, asker: int, relation: int, answer: int) -> str:
@@ -53,7 +59,7 @@ class Evidence:
                 twice = 1 + (self.inverse[relation] == relation and self.inverse[other] == other)
                 both, pairs = both / twice, links.together[other, other] / twice
                 support = f"{both:,.0f} of {pairs:,.0f} such pairs also have '{self._phrase(relation)}'"
-                yield row, 1 + both / pairs, f"{self._fact(asker, other, answer)} ({support})"
+                yield row, DOUBT * both / pairs, f"{self._fact(asker, other, answer)} ({support})"
 
     def _paths(self, triples: Ints) -> Iterator[Reason]:
         """The surest paths, each through a different entity. A longer one has to be surer to be as telling."""
@@ -65,7 +71,7 @@ class Evidence:
             places, owners = spans(paths.starts[numbers[rows] - first], paths.starts[numbers[rows] - first + 1])
             arriving = paths.ends[places] == triples[rows, 2][owners]
             places, rows = places[arriving], rows[owners[arriving]]
-            sound = ~self._passes_mislinked(paths, places)
+            sound = ~self._passes_idle(paths, places)
             places, rows = places[sound], rows[sound]
             shapes, lengths = rules.numbers(paths.shapes[places]), rules.lengths(paths.shapes[places])
             hits, tries = rules.hits[triples[rows, 1], shapes], rules.tries[shapes]
@@ -79,11 +85,11 @@ class Evidence:
                     words = f"{self._path(paths, places[best])} ({support} '{self._phrase(triples[row, 1])}')"
                     yield row, strengths[best] / len(seen), words
 
-    def _passes_mislinked(self, paths: Paths, places: Ints) -> Flags:
+    def _passes_idle(self, paths: Paths, places: Ints) -> Flags:
         found, steps = np.zeros(len(places), bool), paths.parents[places]
         # The last step back is the path's own start, which has no parent.
         while (inner := (steps >= 0) & (paths.parents[steps] >= 0)).any():
-            found |= inner & self.mislinked[paths.ends[steps]]
+            found |= inner & self.idle[paths.ends[steps]]
             steps = np.where(inner, paths.parents[steps], steps)
         return found
 
@@ -97,7 +103,7 @@ class Evidence:
         places, rows = spans(nearest.indptr[triples[:, 0]], nearest.indptr[triples[:, 0] + 1])
         peers = nearest.indices[places]
         fitting = self.links.holds(np.column_stack([peers, triples[rows, 1:]]))
-        fitting &= (self.types[peers] & self.types[triples[rows, 0]]).any(axis=1) & ~self.mislinked[peers]
+        fitting &= (self.types[peers] & self.types[triples[rows, 0]]).any(axis=1) & ~self.idle[peers]
         rows, first = np.unique(rows[fitting], return_index=True)
         return zip(rows.tolist(), peers[fitting][first].tolist(), nearest.data[places][fitting][first], strict=True)
 
@@ -114,7 +120,8 @@ class Evidence:
         for row, peer, likeness in self._peers(triples, self.features.names.nearest):
             asker, relation, answer = triples[row].tolist()
             support = f"the names of {self.names[peer]} and {self.names[asker]} are {likeness**0.5:.0%} alike"
-            yield row, likeness / DOUBT, f"{self._fact(peer, relation, answer)} ({support})"
+            if likeness**0.5 >= LEAST_LIKENESS:
+                yield row, likeness / DOUBT, f"{self._fact(peer, relation, answer)} ({support})"
 
     def _names(self, triples: Ints) -> Iterator[Reason]:
         links, names = self.links, [name.casefold() for name in self.names]

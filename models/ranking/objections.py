@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from models.ranking.kernels import Flags, Ints
+from models.ranking.kernels import Flags, Ints, cells, spans
 from models.ranking.links import Links
 from models.ranking.vocabulary import Vocabulary
 
@@ -24,14 +24,27 @@ def unasked(vocabulary: Vocabulary, links: Links, triples: Ints, most_known: int
     """These keep a triple out unless somebody asks for its relation."""
     predicted = vocabulary.relations["predicted"].to_numpy(object)
     relations, joining = triples[:, 1] % len(predicted), links.joining(triples)
+    askers, _, answers = triples.T
     return {
         "this relation is predicted only on request": (predicted == "asked")[relations],
-        "the source misread a word as one of the two": vocabulary.mislinked[triples[:, [0, 2]]].any(axis=1),
-        "one name holds the other": vocabulary.nested_names(triples),
+        "the source misread a word as one of the two": vocabulary.mislinked[askers] | vocabulary.mislinked[answers],
+        "one name holds the other": cells(vocabulary.within + vocabulary.within.T, askers, answers) > 0,
+        "the same is known of an entity with a narrower name": _known_of_narrower(vocabulary, links, triples),
         "a known fact says as much": (predicted == "novel")[relations] & (joining > 0),
         "a known fact states the opposite effect": _opposed(vocabulary, links, triples),
         f"more than {most_known} facts join the two": joining > most_known,
     }
+
+
+def _known_of_narrower(vocabulary: Vocabulary, links: Links, triples: Ints) -> Flags:
+    """A drug that is known to treat type 2 diabetes is no news for diabetes."""
+    ways, within = links.universe.both_ways(triples), vocabulary.within
+    places, rows = spans(within.indptr[ways[:, 2]], within.indptr[ways[:, 2] + 1])
+    narrower = within.indices[places]
+    known = links.holds(np.column_stack([ways[rows, :2], narrower]))
+    rows, narrower = rows[known], narrower[known]
+    alike = (vocabulary.types[narrower] & vocabulary.types[ways[rows, 2]]).any(axis=1)
+    return np.isin(np.arange(len(triples)), rows[alike] % max(len(triples), 1))
 
 
 def _opposed(vocabulary: Vocabulary, links: Links, triples: Ints) -> Flags:

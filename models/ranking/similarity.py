@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ NEAREST = 24
 COMMONEST_TRAIT = 1000
 WORDS = re.compile(r"[\u3400-\u9fff]+|\d+|[^\W\d_\u3400-\u9fff]+")
 STEM = 5
+LONGEST_PART = 12  # words or Chinese characters
 
 
 def tokens(name: str) -> set[str]:
@@ -27,10 +29,27 @@ def tokens(name: str) -> set[str]:
     return found
 
 
-def spaced(name: str) -> str:
-    """The name with a space around each word and Chinese character, so that `in` finds only whole ones."""
+def containment(names: list[list[str]]) -> csr_array:
+    """[part, whole]: whether a name of one entity stands within a name of another, in whole words or characters."""
+    spellings = [(entity, _units(name)) for entity, own in enumerate(names) for name in own]
+    bearers: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    for entity, units in spellings:
+        bearers[units].append(entity)
+    pairs = [
+        (part, whole)
+        for whole, units in spellings
+        for start in range(len(units))
+        for stop in range(start + 1, min(start + LONGEST_PART, len(units)) + 1)
+        for part in bearers.get(units[start:stop], ())
+        if part != whole
+    ]
+    parts, wholes = np.array(pairs, np.int64).reshape(-1, 2).T
+    return matrix_of(np.ones(len(parts)), parts, wholes, (len(names), len(names)))
+
+
+def _units(name: str) -> tuple[str, ...]:
     words = WORDS.findall(unicodedata.normalize("NFKC", name).casefold())
-    return f" {' '.join(' '.join(word) if _is_chinese(word) else word for word in words)} "
+    return tuple(unit for word in words for unit in (word if _is_chinese(word) else [word]))
 
 
 def _is_chinese(word: str) -> bool:

@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from scipy.sparse import csr_array
 
 from models.graph import Graph
 from models.knowledge import Knowledge
 from models.ranking.kernels import Flags, Ints
 from models.ranking.links import Universe
-from models.ranking.similarity import spaced, tokens
+from models.ranking.similarity import containment, tokens
 from support.errors import InputError
 from support.files import value_digest
 
@@ -103,15 +105,9 @@ class Vocabulary:
     def is_rejected(self, triples: Ints) -> Flags:
         return np.isin(self.universe.keys(triples), self._rejected)
 
-    def nested_names(self, triples: Ints) -> Flags:
-        """Whether a name of one end stands whole within a name of the other."""
-        names = {entity: list(map(spaced, self.universe.names[entity])) for entity in np.unique(triples[:, [0, 2]])}
-        texts = {entity: "|".join(spellings) for entity, spellings in names.items()}
-
-        def within(part: int, whole: int) -> bool:
-            return any(name in texts[whole] for name in names[part])
-
-        return np.array([within(a, b) or within(b, a) for a, b in triples[:, [0, 2]].tolist()], bool)
+    @cached_property
+    def within(self) -> csr_array:
+        return containment(self._names)
 
     def encode(self, facts: pd.DataFrame) -> Ints:
         return self._stated.encode(facts)

@@ -23,7 +23,7 @@ NO_EVENTS = "No event of this patient is known to the model, so the risk rests o
 
 
 def explain(ensemble: Ensemble, inputs: Inputs, events: pd.DataFrame, outcomes: list[int]) -> list[pa.Array]:
-    """For each outcome, a list of lines for each patient, heaviest first."""
+    """For each outcome, a list of lines for each patient: what raises the risk first, then by weight."""
     seen, timelines = inputs.observations, inputs.timelines
     observed = np.flatnonzero((seen.events >= 0) & (np.diff(inputs.by_observation.indptr) > 0))
     weights = _weigh(ensemble, inputs, observed, outcomes)
@@ -41,7 +41,7 @@ def explain(ensemble: Ensemble, inputs: Inputs, events: pd.DataFrame, outcomes: 
     offsets = np.r_[0, counts.cumsum()]
     explained = []
     for total in totals.T:
-        heaviest = np.lexsort((-np.abs(total), owners))[ranks < LINES]
+        heaviest = np.lexsort((-np.abs(total), total <= 0, owners))[ranks < LINES]
         chosen = np.full(offsets[-1], len(lines) - 1)
         chosen[(offsets[owners] + ranks)[ranks < LINES]] = heaviest + len(texts) * (total[heaviest] > 0)
         explained.append(pa.LargeListArray.from_arrays(offsets, lines.take(chosen)))

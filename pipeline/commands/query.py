@@ -33,6 +33,8 @@ def query(
         with workspace().reading() as database:
             values = wanted.values(database, typed)
             columns, rows = read_only(database, wanted.text, values)
+        for hint in () if rows else wanted.if_empty:
+            log.info(hint)
         if not rows and not wanted.name:
             for name in (name for name in typed if type(values[name]) is int):
                 log.info("$%s was read as a number. For text, write --param '%s=\"VALUE\"'.", name, name)

@@ -72,6 +72,10 @@ class MergedGraph:
         merged = pc.greater(pc.list_value_length(reasons), 0)
         names = joined(entities["names"].combine_chunks(), "\n").to_pylist()
         search = [f"\n{fold(text)[:SEARCH_CHARACTERS]}\n" for text in names]
+        is_chinese = self.terms["name"].str.contains("[\u3400-\u9fff]")
+        for column, own in ("name_zh", self.terms[is_chinese]), ("name_en", self.terms[~is_chinese]):
+            best = own.drop_duplicates("entity").set_index("entity")["name"].reindex(range(len(self.ids)))
+            entities = entities.append_column(column, pa.array(best, pa.large_string()))
         entities = entities.append_column("merged_because", pc.if_else(merged, reasons, None))
         return entities.append_column("search", pa.array(search, pa.large_string()))
 

@@ -26,7 +26,10 @@ def decide(workspace: Workspace, choose: Callable[[Items], Iterable[Verdict]]) -
             items.check_direction(verdict)
         if new:
             record(truth, [*(other for verdict in new for other in items.consequences(verdict)), *new])
-            write_graph(MergedGraph(truth))
+            graph = MergedGraph(truth)
+            write_graph(graph)
+            if len(graph.rejected.merge(graph.triples)) > len(items.graph.rejected.merge(items.graph.triples)):
+                log.warning("A source states what you rejected, so it stays a fact. To remove it, correct the source.")
     counts = Counter(verdict.decision for verdict in new)
     shown = [describe(verdict) | {"verdict": verdict.decision} for verdict in new[:SHOWN]]
     return {

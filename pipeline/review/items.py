@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from cypher.concepts import RESERVED_RELATIONS
@@ -57,6 +58,12 @@ class Items:
         if "alignment/queue" not in self.graph.truth:
             return
         queue = self.graph.truth.table("alignment/queue")
+        # Among equals, the pair with the most facts at stake comes first.
+        degrees = np.bincount(
+            self.graph.triples[["head", "tail"]].to_numpy().ravel(), minlength=len(self.graph.ids) + 1
+        )
+        at_stake = sum(np.log1p(degrees[self.graph.entity_rows(queue[end])]) for end in "ab")
+        queue = queue.assign(at_stake=at_stake).sort_values(["score", "at_stake"], ascending=False)
         settled = {self._entities(verdict) for verdict in self.graph.statements.decided("merge", "rejected")}
         rows = zip(self.graph.entity_rows(queue["a"]), self.graph.entity_rows(queue["b"]), strict=True)
         for pair, (a, b, score, reasons) in zip(rows, queue[["a", "b", "score", "reasons"]].to_numpy(), strict=True):

@@ -109,6 +109,9 @@ def _check_name(truth: Truth, name: str, source: SourceSettings, fingerprint: st
             f"A source cannot be named '{name}': / and | are not allowed, and {' and '.join(RESERVED_SOURCES)} are "
             "reserved. Choose a name with --source."
         )
+    for other, about in truth.sources("emr").items():
+        if other != name and fingerprint in about["files"].values():
+            log.warning("The source %s holds these very records, so each patient will be there twice", other)
     held = truth.sources().get(name)
     if held is None:
         return

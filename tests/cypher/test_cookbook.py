@@ -70,10 +70,10 @@ def test_queries_about_knowledge(ask):
         ("known", "二甲双胍", "TREATS", "2型糖尿病", None),
         ("predicted", "恶心", "ADVERSE_EVENT_OF", "二甲双胍", 0.4),
     ]
-    assert ask("about", "head total", entity="2型糖尿病", top=1)[-1] == ("利拉鲁肽", 3)
+    assert ask("about", "head total", entity="2型糖尿病", top=1)[-2:] == [("利拉鲁肽", 3), ("阿卡波糖", 1)]
     assert ask("about", "head", entity="糖尿病肾病") == [("2型糖尿病",)]
     assert ask("drug-candidates", "drug score", disease="2型糖尿病") == [("利拉鲁肽", 0.8), ("阿卡波糖", 0.3)]
-    assert ask("syndromes", "syndrome matched formulas herbs", symptoms="多尿，乏力") == [
+    assert ask("syndromes", "syndrome matched formulas herbs", symptoms="多尿，乏力、盗汗") == [
         ("肾阴亏虚证", ["多尿", "乏力"], ["六味地黄丸"], ["熟地黄"]),
         ("脾气虚证", ["乏力"], [], ["黄芪"]),
     ]
@@ -120,6 +120,7 @@ def test_queries_about_patients(app, ask):
     assert ask("patient-risks", "complication score", patient="007") == [("糖尿病肾病", 0.6)]
     assert ask("patients-at-risk", "patient score", complication="糖尿病肾病") == [("008", 0.9), ("007", 0.6)]
     assert ask("patients-at-risk", "patient", complication="糖尿病肾病", top=1) == [("008",)]
+    assert "enough cases" in app.run("query", "patients-at-risk", "--param", "complication=消渴").stderr
     assert "P-4711" not in app.refuses("query", "patient-risks", "--param", "patient=P-4711")
 
     app("load", "emr", app.file("south.tsv", EVENTS[:1], EVENT_COLUMNS), "--source", "south")

@@ -32,6 +32,8 @@ def test_safe_merges_join_facts_and_say_why(loaded):
     assert names_with(loaded, "Metformin") == [["Metformin", "二甲双胍"]]
     assert names_with(loaded, "Type I Diabetes Mellitus") == [["Type I Diabetes Mellitus"]]
     assert loaded.value("MATCH (e)-[r:TREATS]->() WHERE 'Metformin' IN e.names RETURN r.sources") == ["en", "zh"]
+    both = "MATCH (e:Drug) WHERE e.name_en IN ['Metformin', 'Insulin'] RETURN e.name_zh AS zh ORDER BY e.name_en"
+    assert loaded.rows(both) == [{"zh": None}, {"zh": "二甲双胍"}]
     why = loaded("why", "metformin")
     assert {row["source"] for row in why["names"]} == {"en", "zh"}
     assert "glossary" in why["merges"][0]["reason"]

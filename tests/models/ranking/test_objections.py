@@ -19,7 +19,13 @@ KNOWN = [
     ("Gene:d", "INTERACTS_WITH", "Gene:e"),
     ("Drug:d", "IMPROVES", "Disease:d"),
 ]
-NAMES = {"Drug:d": ["胰岛素", "INS"], "Disease:a": ["胰岛素抵抗"], "Disease:b": ["Hyperinsulinemia"]}
+NAMES = {
+    "Drug:d": ["胰岛素", "INS"],
+    "Disease:a": ["胰岛素抵抗"],
+    "Disease:b": ["Severe hyperinsulinemia"],
+    "Disease:c": ["抵抗"],
+    "Disease:d": ["Hyperinsulinemia"],
+}
 
 
 def marked(knowledge, mislinked=(), **relations):
@@ -45,6 +51,8 @@ def marked(knowledge, mislinked=(), **relations):
         (("Gene:e", "CAUSES", "Disease:c"), "misread"),
         (("Drug:d", "TREATS", "Disease:a"), "one name"),
         (("Drug:d", "TREATS", "Disease:b"), None),
+        (("Drug:a", "TREATS", "Disease:c"), "narrower"),
+        (("Drug:d", "IMPROVES", "Disease:b"), None),
     ],
 )
 def test_objections_hold_from_either_end(knowledge_of, triple, objection):

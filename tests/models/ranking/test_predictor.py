@@ -30,6 +30,11 @@ def test_a_triple_has_one_score_however_it_is_asked_for(predictor, trained):
             assert found["score"][row.head, row.tail] == pytest.approx(row.score, rel=1e-2)
 
 
+def test_explain_ranks_as_predict_does(predictor):
+    listed = predictor.predict("Drug:0", "TREATS", 6)
+    assert [predictor.explain("Drug:0", "TREATS", tail)["rank"] for tail in listed["tail"]] == listed["rank"].tolist()
+
+
 def test_a_hub_is_told_of_its_best_published_edge(predictor, trained, monkeypatch):
     monkeypatch.setattr("models.predictor.RESCORED", 1)
     published = pd.read_parquet(trained[0] / "predictions.parquet")
