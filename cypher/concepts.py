@@ -40,7 +40,7 @@ class Relation(Definition):
     domain: tuple[str, ...] = (UNKNOWN_TYPE,)
     range: tuple[str, ...] = (UNKNOWN_TYPE,)
     symmetric: bool = False
-    predicted: Literal["always", "novel", "asked", "never"] = "always"
+    predicted: Literal["always", "loose", "asked", "never"] = "always"
     effect: Literal["raises", "lowers", "is raised", "neither"] = "neither"
     reversed: tuple[str, ...] = ()
 

@@ -94,8 +94,8 @@ class Predictor:
             found, chances = found[telling], chances[telling]
         found = found[np.argsort(-chances * proposer.expected[found[:, 1], entity], kind="stable")[:count]]
         # A hub's own queries miss much that the other end finds, which is what gets published.
-        published = pd.read_parquet(self._folder / PREDICTIONS, columns=["head", "relation", "tail"])
-        published = universe.both_ways(self._vocabulary.encode(published))
+        table = pd.read_parquet(self._folder / PREDICTIONS, columns=["head", "relation", "tail"])
+        published = universe.both_ways(self._vocabulary.encode(table))
         published = published[(published[:, 0] == entity) & np.isin(published[:, 1], relations)]
         triples, chances = proposer.ask(np.unique(np.concatenate([found, published]), axis=0))
         return triples, scores_of(proposer.signals(triples, chances), self._weights)

@@ -25,13 +25,15 @@ def unasked(vocabulary: Vocabulary, links: Links, triples: Ints, most_known: int
     predicted = vocabulary.relations["predicted"].to_numpy(object)
     relations, joining = triples[:, 1] % len(predicted), links.joining(triples)
     askers, _, answers = triples.T
+    neutral = (vocabulary.relations["effect"] == "neither").to_numpy()[relations]
+    same, opposite = _known_effects(vocabulary, links, triples)
     return {
         "this relation is predicted only on request": (predicted == "asked")[relations],
         "the source misread a word as one of the two": vocabulary.mislinked[askers] | vocabulary.mislinked[answers],
         "one name holds the other": cells(vocabulary.within + vocabulary.within.T, askers, answers) > 0,
         "the same is known of an entity with a narrower name": _known_of_narrower(vocabulary, links, triples),
-        "a known fact says as much": (predicted == "novel")[relations] & (joining > 0),
-        "a known fact states the opposite effect": _opposed(vocabulary, links, triples),
+        "a known fact says as much": (predicted == "loose")[relations] & np.where(neutral, joining > 0, same),
+        "a known fact states the opposite effect": opposite,
         f"more than {most_known} facts join the two": joining > most_known,
     }
 
@@ -47,13 +49,15 @@ def _known_of_narrower(vocabulary: Vocabulary, links: Links, triples: Ints) -> F
     return np.isin(np.arange(len(triples)), rows[alike] % max(len(triples), 1))
 
 
-def _opposed(vocabulary: Vocabulary, links: Links, triples: Ints) -> Flags:
+def _known_effects(vocabulary: Vocabulary, links: Links, triples: Ints) -> tuple[Flags, Flags]:
+    """Whether a fact between the two has the triple's effect, and whether one has the opposite."""
     effects = vocabulary.relations["effect"].to_numpy(object)
     signs = np.concatenate([1 * (effects == "raises") - (effects == "lowers"), effects == "is raised"])
     ways = links.universe.both_ways(triples)
     known, own = links.relations_joining(ways), signs[ways[:, 1]]
-    opposed = [(own == sign) & (known @ (signs == -sign) > 0) for sign in (1, -1)]
-    return np.asarray(np.reshape(opposed, (4, len(triples))).any(axis=0))
+    raised, lowered = (known @ (signs == sign) > 0 for sign in (1, -1))
+    same, opposite = np.where(own > 0, [raised, lowered], [lowered, raised]) & (own != 0)
+    return same.reshape(2, -1).any(axis=0), opposite.reshape(2, -1).any(axis=0)
 
 
 def passing(objections: Objections) -> Flags:

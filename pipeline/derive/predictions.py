@@ -97,7 +97,10 @@ def _undirected(graph: MergedGraph, triples: pd.DataFrame) -> pd.Index:
     """A number for each triple, the same for a symmetric one's mirror."""
     triples = one_way(graph, triples)
     relations = rows_of(pd.Index(list(graph.layer.relations)), triples["relation"])
-    return pd.Index(np.asarray((relations * len(graph.ids) + triples["head"]) * len(graph.ids) + triples["tail"]))
+    codes: NDArray[np.int64] = np.asarray(
+        (relations * len(graph.ids) + triples["head"]) * len(graph.ids) + triples["tail"]
+    )
+    return pd.Index(codes)
 
 
 def _pair_codes(graph: MergedGraph, triples: pd.DataFrame) -> NDArray[np.int64]:

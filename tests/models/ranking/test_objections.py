@@ -39,7 +39,9 @@ def marked(knowledge, mislinked=(), **relations):
 @pytest.mark.parametrize(
     ("triple", "objection"),
     [
-        (("Drug:a", "IMPROVES", "Disease:a"), None),
+        (("Drug:d", "TREATS", "Disease:d"), None),
+        (("Drug:a", "IMPROVES", "Disease:a"), "as much"),
+        (("Drug:d", "IMPROVES", "Gene:d"), None),
         (("Drug:a", "CAUSES", "Disease:a"), "opposite"),
         (("Drug:b", "TREATS", "Disease:b"), "opposite"),
         (("Drug:c", "TREATS", "Disease:c"), "opposite"),
@@ -57,7 +59,7 @@ def marked(knowledge, mislinked=(), **relations):
 )
 def test_objections_hold_from_either_end(knowledge_of, triple, objection):
     effects = {"TREATS": "lowers", "IMPROVES": "lowers", "CAUSES": "raises", "CALMS": "is raised"}
-    predicted = {"INTERACTS_WITH": "novel", "TARGETS": "asked"}
+    predicted = {"INTERACTS_WITH": "loose", "IMPROVES": "loose", "TARGETS": "asked"}
     knowledge = marked(knowledge_of(KNOWN), ["Gene:e"], effect=effects, predicted=predicted)
     knowledge.entities["names"] = [NAMES.get(each, [each]) for each in knowledge.entities["id"]]
     vocabulary = Vocabulary(knowledge)
