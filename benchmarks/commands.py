@@ -60,6 +60,7 @@ def steps(arguments, home):
     if arguments.patients:
         yield "load emr, all of UCI", ["load", "emr", data / "emr/uci_diabetes130/dataset_diabetes.zip"]
         yield "run, training on UCI", ["run"]
+        yield "review reject, beside UCI", ["review", "reject", "二甲双胍", "TREATS", "骨折"]
 
 
 def main():

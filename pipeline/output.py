@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import sys
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
@@ -13,6 +14,7 @@ JsonFlag = Annotated[bool, typer.Option("--json", help="Print only JSON on stdou
 # Names come from users' files, so they must not be able to steer the terminal.
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 PIPED_WIDTH = 10_000
+GAP = "   "
 LONGEST_LIST = 100  # characters; a longer one gets a line for each item
 
 
@@ -57,18 +59,36 @@ def _print_mapping(result: Mapping[str, Any], indent: str) -> None:
 
 
 def _print_table(rows: Sequence[Mapping[str, Any]]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+    from rich.cells import cell_len
 
     if not rows:
         print("No rows.")
         return
     columns = list(dict.fromkeys(column for row in rows for column in row))
+    lines = [list(map(as_text, columns)), *([as_text(row.get(column)) for column in columns] for row in rows)]
+    widths = [max(map(cell_len, cells)) for cells in zip(*lines, strict=True)]
+    width = sum(widths) + len(GAP) * (len(widths) - 1)
+    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else PIPED_WIDTH
+    if width > room or any("\n" in cell or "\t" in cell for line in lines for cell in line):
+        _print_wrapped(lines, room)
+        return
+    # rich takes a millisecond for each row, so it is kept for tables that need wrapping.
+    header, *body = (
+        GAP.join(cell + " " * (own - cell_len(cell)) for cell, own in zip(line, widths, strict=True)).rstrip()
+        for line in lines
+    )
+    print(header, "-" * width, *body, sep="\n")
+
+
+def _print_wrapped(lines: list[list[str]], room: int) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for column in columns:
-        table.add_column(Text(as_text(column)), overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(as_text(row.get(column))) for column in columns))
-    Console(width=None if sys.stdout.isatty() else PIPED_WIDTH).print(table)
+    for column in lines[0]:
+        table.add_column(Text(column), overflow="fold")
+    for line in lines[1:]:
+        table.add_row(*map(Text, line))
+    Console(width=room).print(table)
