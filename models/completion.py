@@ -94,6 +94,8 @@ def complete(knowledge: Knowledge, settings: CompletionSettings, folder: Path, p
     scores = scores_of(signals, weights)
     rows = choose(vocabulary, triples, scores, features.links.joining(triples) == 0, settings)
     predictions = predictions_table(proposer, Evidence(vocabulary, features), triples[rows], scores[rows])
+    if predictions.empty:
+        log.warning("No missing fact is worth publishing. `mellitus predict NAME --relation R` lists what is withheld.")
     predictions.to_parquet(folder / PREDICTIONS)
     split.ledger.save(folder)
     changed = inherited.changed if inherited else 0.0

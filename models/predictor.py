@@ -21,6 +21,7 @@ from models.ranking.similarity import Names
 from models.ranking.snapshot import EMBEDDING, PREDICTIONS, RANKER, Description, load_affine, load_counts
 from models.ranking.vocabulary import Vocabulary
 from support.errors import InputError, MellitusError
+from support.progress import log
 
 if TYPE_CHECKING:
     from models.embedding.model import Embedding
@@ -42,15 +43,16 @@ class Predictor:
             raise MellitusError(f"The model in {folder} was trained on another graph. Run `mellitus complete`.")
 
     def predict(self, entity_id: str, relation: str | None, top: int) -> pd.DataFrame:
-        """The likeliest missing facts that have the entity at either end. With no relation, those worth publishing."""
+        """The likeliest missing facts at either end of the entity. Without `relation`, those worth publishing if any."""
         entity, proposer = self._entity(entity_id), self._proposer
-        if relation is None and self._vocabulary.mislinked[entity]:
-            raise InputError(f"The facts of {entity_id} are likely about something else, which its source misread.")
-        askable = self._vocabulary.may_publish if relation is None else self._vocabulary.may_ask
+        if self._vocabulary.mislinked[entity]:
+            log.warning("The facts of %s are likely about something else, which its source misread", entity_id)
+        on_request = relation is not None or not self._vocabulary.may_publish[:, entity].any()
+        askable = self._vocabulary.may_ask if on_request else self._vocabulary.may_publish
         relations = np.flatnonzero(askable[:, entity])
         if relation is not None:
             relations = relations[relations % len(self._vocabulary.relations) == self._relation(relation)]
-        triples, scores = self._best(entity, relations, max(RESCORED, 3 * top), on_request=relation is not None)
+        triples, scores = self._best(entity, relations, max(RESCORED, 3 * top), on_request)
         order = np.argsort(-scores, kind="stable")
         others = pd.Series(triples[order, 0] + triples[order, 2] - entity)
         order = order[others.groupby(others).cumcount() < self._description.settings["per_pair"]][:top]

@@ -51,6 +51,20 @@ def spans(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
     return np.arange(len(owners)) + (stops - np.cumsum(sizes))[owners], owners
 
 
+def shared_columns(left: csr_array, left_rows: Ints, right: csr_array, right_rows: Ints) -> tuple[Ints, Ints]:
+    """The columns that each pair of rows shares, and which pair. Only the shorter row of a pair is walked."""
+
+    def walk(pairs: Ints, walked: csr_array, own: Ints, other: csr_array, theirs: Ints) -> Ints:
+        places, owners = spans(walked.indptr[own[pairs]], walked.indptr[own[pairs] + 1])
+        found = np.stack([pairs[owners], walked.indices[places]])
+        return found[:, cells(other, theirs[found[0]], found[1]) > 0]
+
+    shorter = np.diff(left.indptr)[left_rows] <= np.diff(right.indptr)[right_rows]
+    by_left = walk(np.flatnonzero(shorter), left, left_rows, right, right_rows)
+    pairs, columns = np.hstack([by_left, walk(np.flatnonzero(~shorter), right, right_rows, left, left_rows)])
+    return pairs, columns
+
+
 def largest_of_product(left: csr_array, right: csr_array, own: Ints, keep: int) -> csr_array:
     """The `keep` largest cells in each row of left @ right, leaving out each row's `own` column."""
     columns = np.zeros((left.shape[0], keep), np.int32)

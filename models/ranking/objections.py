@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from models.ranking.kernels import Flags, Ints, cells, spans
+from models.ranking.kernels import Flags, Ints, cells, shared_columns
 from models.ranking.links import Links
 from models.ranking.vocabulary import Vocabulary
 
@@ -40,11 +40,10 @@ def unasked(vocabulary: Vocabulary, links: Links, triples: Ints, most_known: int
 
 def _known_of_narrower(vocabulary: Vocabulary, links: Links, triples: Ints) -> Flags:
     """A drug that is known to treat type 2 diabetes is no news for diabetes."""
-    ways, within = links.universe.both_ways(triples), vocabulary.within
-    places, rows = spans(within.indptr[ways[:, 2]], within.indptr[ways[:, 2] + 1])
-    narrower = within.indices[places]
-    known = links.holds(np.column_stack([ways[rows, :2], narrower]))
-    rows, narrower = rows[known], narrower[known]
+    ways = links.universe.both_ways(triples)
+    rows, narrower = shared_columns(
+        links.answers, links.query_at[ways[:, 1], ways[:, 0]], vocabulary.within, ways[:, 2]
+    )
     alike = (vocabulary.types[narrower] & vocabulary.types[ways[rows, 2]]).any(axis=1)
     return np.isin(np.arange(len(triples)), rows[alike] % max(len(triples), 1))
 

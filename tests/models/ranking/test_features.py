@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 from models.ranking.features import JOINED, Features
-from models.ranking.kernels import add_product, largest_columns, largest_of_product, parts, product_at
+from models.ranking.kernels import add_product, largest_columns, largest_of_product, parts, product_at, shared_columns
 from models.ranking.links import Links, Universe
 from models.ranking.rules import Rules
 from models.ranking.similarity import Names, tokens
@@ -45,6 +45,15 @@ def test_kernels_agree_with_dense_products(seed):
     columns, values = largest_columns(others, 3)
     assert np.array_equal(np.sort(values), np.sort(others)[:, -3:])
     assert np.array_equal(np.take_along_axis(others, columns, axis=1)[values > 0], values[values > 0])
+
+
+@given(SEEDS)
+def test_shared_columns_agree_with_dense_rows(seed):
+    random = np.random.default_rng(seed)
+    left, right = sparse(random, 4, 9), sparse(random, 5, 9)
+    own, theirs = random.integers(4, size=6), random.integers(5, size=6)
+    found = shared_columns(csr_array(left), own, csr_array(right), theirs)
+    assert sorted(zip(*found, strict=True)) == sorted(zip(*(left[own] * right[theirs]).nonzero(), strict=True))
 
 
 @given(SEEDS)

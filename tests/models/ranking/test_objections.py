@@ -9,7 +9,6 @@ from models.predictor import Predictor
 from models.ranking.links import Links
 from models.ranking.objections import unasked
 from models.ranking.vocabulary import Vocabulary
-from support.errors import InputError
 
 KNOWN = [
     ("Drug:a", "TREATS", "Disease:a"),
@@ -70,7 +69,7 @@ def test_objections_hold_from_either_end(knowledge_of, triple, objection):
     assert raised == ([(True, True)] if objection else [])
 
 
-def test_what_is_withheld_is_still_answered_on_request(knowledge_of, facts, quick, tmp_path):
+def test_what_is_withheld_is_still_answered_on_request(knowledge_of, facts, quick, tmp_path, caplog):
     knowledge = marked(knowledge_of(facts), ["Gene:3"], predicted={"IMPROVES": "asked"})
     complete(knowledge, quick, tmp_path, None)
     published, predictor = pd.read_parquet(tmp_path / "predictions.parquet"), Predictor(tmp_path, knowledge)
@@ -80,5 +79,4 @@ def test_what_is_withheld_is_still_answered_on_request(knowledge_of, facts, quic
     (best,) = predictor.predict("Drug:0", "IMPROVES", 1).itertuples()
     explained = predictor.explain(best.head, best.relation, best.tail)
     assert explained["score"] > 0 and "on request" in explained["withheld_because"][0]
-    with pytest.raises(InputError, match="misread"):
-        predictor.predict("Gene:3", None, 5)
+    assert len(predictor.predict("Gene:3", None, 5)) == 5 and "misread" in caplog.text
