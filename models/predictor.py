@@ -43,7 +43,7 @@ class Predictor:
             raise MellitusError(f"The model in {folder} was trained on another graph. Run `mellitus complete`.")
 
     def predict(self, entity_id: str, relation: str | None, top: int) -> pd.DataFrame:
-        """The likeliest missing facts at either end of the entity. Without `relation`, those worth publishing if any."""
+        """The entity's likeliest missing facts, both ways. Without `relation`, those worth publishing, if any."""
         entity, proposer = self._entity(entity_id), self._proposer
         if self._vocabulary.mislinked[entity]:
             log.warning("The facts of %s are likely about something else, which its source misread", entity_id)

@@ -41,9 +41,8 @@ def unasked(vocabulary: Vocabulary, links: Links, triples: Ints, most_known: int
 def _known_of_narrower(vocabulary: Vocabulary, links: Links, triples: Ints) -> Flags:
     """A drug that is known to treat type 2 diabetes is no news for diabetes."""
     ways = links.universe.both_ways(triples)
-    rows, narrower = shared_columns(
-        links.answers, links.query_at[ways[:, 1], ways[:, 0]], vocabulary.within, ways[:, 2]
-    )
+    queries = links.query_at[ways[:, 1], ways[:, 0]].astype(np.int64)
+    rows, narrower = shared_columns(links.answers, queries, vocabulary.within, ways[:, 2])
     alike = (vocabulary.types[narrower] & vocabulary.types[ways[rows, 2]]).any(axis=1)
     return np.isin(np.arange(len(triples)), rows[alike] % max(len(triples), 1))
 
