@@ -9,6 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from support.arrays import sorted_distinct
+
 Ids = NDArray[np.int64]
 
 
@@ -42,8 +44,7 @@ class Graph:
     def with_triples(self, triples: Ids) -> Self:
         """The same entities and relations with other facts, such as the training part of a split."""
         shape = (len(self.entities), len(self.relations), len(self.entities))
-        keys = np.sort(np.ravel_multi_index(tuple(triples.T), shape))
-        keys = keys[np.diff(keys, prepend=-1) > 0]  # np.unique hashes them, which is thirty times slower.
+        keys = sorted_distinct(np.ravel_multi_index(tuple(triples.T), shape))
         return replace(self, triples=np.stack(np.unravel_index(keys, shape), 1, dtype=np.int64))
 
     def both_directions(self, triples: Ids) -> Ids:

@@ -21,7 +21,7 @@ LONGEST_PART = 12  # words or Chinese characters
 def tokens(name: str) -> set[str]:
     """Chinese gives its characters and their pairs; other words give themselves and their two ends."""
     found: set[str] = set()
-    for word in WORDS.findall(unicodedata.normalize("NFKC", name).casefold()):
+    for word in _words(name):
         if _is_chinese(word):
             found.update(word, (word[start : start + 2] for start in range(len(word) - 1)))
         else:
@@ -48,8 +48,11 @@ def containment(names: list[list[str]]) -> csr_array:
 
 
 def _units(name: str) -> tuple[str, ...]:
-    words = WORDS.findall(unicodedata.normalize("NFKC", name).casefold())
-    return tuple(unit for word in words for unit in (word if _is_chinese(word) else [word]))
+    return tuple(unit for word in _words(name) for unit in (word if _is_chinese(word) else [word]))
+
+
+def _words(name: str) -> list[str]:
+    return WORDS.findall(unicodedata.normalize("NFKC", name).casefold())
 
 
 def _is_chinese(word: str) -> bool:

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 import torch
 
-from models.embedding.storage import read_tensors, write_tensors
+from models.embedding.storage import read_tensors
+from models.storage import write_arrays
 from models.temporal.ensemble import FOLDS, Ensemble, Member
 from models.temporal.lstm import IncrementalLSTM
 from models.temporal.records import Records
@@ -67,7 +68,7 @@ class Snapshot:
             "weights": self.ensemble.weights,
             "metrics": self.metrics,
         }
-        write_tensors(path, {key: torch.tensor(array) for key, array in arrays.items()}, description)
+        write_arrays(path, arrays, description)
 
     @classmethod
     def load(cls, path: Path) -> Self:

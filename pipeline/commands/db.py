@@ -4,9 +4,8 @@ from typing import Annotated, Any
 
 import typer
 
-from pipeline.commands.options import workspace
+from pipeline.commands.options import file_to_write, workspace
 from pipeline.output import JsonFlag, show
-from support.errors import InputError
 
 
 def start(as_json: JsonFlag = False) -> None:
@@ -42,10 +41,7 @@ def backup(
     """Save the graph, the verdicts and the published model in one file."""
     from pipeline.steps import backup
 
-    dated = f"mellitus-{datetime.now():%Y%m%d-%H%M%S}.zip"
-    path = file / dated if file and file.is_dir() else file or Path(dated)
-    if not path.parent.is_dir():
-        raise InputError(f"There is no folder {path.parent}. Make it first.")
+    path = file_to_write(file or Path(), f"mellitus-{datetime.now():%Y%m%d-%H%M%S}.zip")
     show(backup.backup(workspace(), path), as_json)
 
 

@@ -3,10 +3,13 @@
 import inspect
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+from support.errors import InputError
 
 if TYPE_CHECKING:
     from pipeline.workspace import Workspace
@@ -42,3 +45,11 @@ def with_options(command: Command, model_name: str) -> Command:
     expanded.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
     expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in own + added}
     return expanded
+
+
+def file_to_write(given: Path, default_name: str) -> Path:
+    """The file that was named, or one in the folder that was named."""
+    path = given / default_name if given.is_dir() else given
+    if not path.parent.is_dir():
+        raise InputError(f"There is no folder {path.parent}. Make it first.")
+    return path

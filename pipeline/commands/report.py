@@ -3,9 +3,8 @@ from typing import Annotated
 
 import typer
 
-from pipeline.commands.options import workspace
+from pipeline.commands.options import file_to_write, workspace
 from pipeline.output import JsonFlag, show
-from support.errors import InputError
 
 DEFAULT_NAME = "mellitus-report.html"
 
@@ -17,8 +16,6 @@ def report(
     """Write one HTML page on the graph and the live run. It works offline, and names no patient."""
     from pipeline.report.page import write_report
 
-    path = out / DEFAULT_NAME if out.is_dir() else out
-    if not path.parent.is_dir():
-        raise InputError(f"There is no folder {path.parent}. Make it first.")
+    path = file_to_write(out, DEFAULT_NAME)
     write_report(workspace(), path)
     show({"report": str(path.resolve())}, as_json)

@@ -9,6 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from support.arrays import sorted_distinct
+
 TRIPLE = ["head", "relation", "tail"]
 HASH_CHUNK = 200_000
 
@@ -28,8 +30,7 @@ def lists_by_group(groups: NDArray[np.intp], values: Any, count: int, distinct: 
     text = _as_text(values)
     if distinct:
         places, words = pd.factorize(text.to_pandas(), sort=True)
-        pairs = np.sort(groups * len(words) + places)
-        groups, places = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], max(len(words), 1))
+        groups, places = np.divmod(sorted_distinct(groups * len(words) + places), max(len(words), 1))
         text = _as_text(words).take(places)
     else:
         text = text.take(np.argsort(groups, kind="stable"))

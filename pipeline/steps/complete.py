@@ -49,7 +49,7 @@ def run(workspace: Workspace, sources: list[SourceSettings]) -> Report:
     if repeated := sorted({str(name) for name in names if names.count(name) > 1}):
         raise InputError(f"Two sources in {workspace.settings_file} are named {repeated[0]}. Give each its own `name`.")
     # All are read before any is written, so one bad file leaves the graph as it was.
-    stages = [stage for source in sources if callable(stage := prepare(workspace, source))]
+    stages = [stage for stage in (prepare(workspace, source) for source in sources) if callable(stage)]
     with workspace.reading() as database:
         if not stages and (last := _run_that_is_current(workspace, Truth(database))):
             return {"changed": False, "run": last}
@@ -58,6 +58,7 @@ def run(workspace: Workspace, sources: list[SourceSettings]) -> Report:
 
     with workspace.writing() as truth:
         loaded = [stage(truth)["source"] for stage in stages]
+        del stages  # They hold all that was read, which training has no use for.
         aligned = align(truth)
         # Files can change and still say the same.
         if last := _run_that_is_current(workspace, truth):
