@@ -9,6 +9,7 @@ from domain.concepts import RESERVED_RELATIONS
 from domain.errors import InputError
 from domain.statements import CONTRAINDICATION
 from pipeline.derive.decisions import HOLDS_TRUE, Tally
+from pipeline.review.refused_verdict import RefusedVerdict
 from pipeline.review.subjects import Subjects
 from pipeline.truth.verdicts import Decision, Side, Subject, Verdict, reviewer_key
 
@@ -22,6 +23,7 @@ class Answer:
     right_relation: str = ""  # any word for it, with `wrong_relation`
     strength: str = ""
     settles: bool = False
+    note_is_shared: bool = False
 
     @property
     def name(self) -> str:
@@ -44,7 +46,7 @@ class VerdictMaker:
         elif answer.subject.kind == "fact":
             self._judge_fact(answer)
         elif answer.decision in ("known", "wrong_relation"):
-            raise InputError(f"{answer.subject.id} is about two names: accept it, reject it, or say you are unsure.")
+            raise RefusedVerdict("two_names", answer.subject)
         else:
             self._judge_names(answer)
 
@@ -53,7 +55,7 @@ class VerdictMaker:
         corrected = self._corrected(answer) if answer.decision == "wrong_relation" else None
         right_relation = corrected.relation if corrected else ""
         if HOLDS_TRUE.get(answer.decision) and self._fits_only_reversed(subject):
-            raise InputError(f"By their types, that should be: {subject.b.name} {subject.relation} {subject.a.name}")
+            raise RefusedVerdict("reversed", subject)
         own = self._own_vote(answer, subject)
         if own and self._repeats(answer, own) and (own.right_relation, own.subject.id) == (right_relation, subject.id):
             return
@@ -112,6 +114,7 @@ class VerdictMaker:
             who=answer.name,
             when=now().isoformat(timespec="seconds"),
             note=answer.note,
+            note_is_shared=answer.note_is_shared,
             right_relation=right_relation,
             strength=answer.strength if is_contraindication else "",
             quorum=self._quorum,
@@ -161,14 +164,16 @@ class VerdictMaker:
     def _corrected(self, answer: Answer) -> Subject:
         """The same pair under the right relation, the way round that its types or the word ask for."""
         if not answer.right_relation:
-            raise InputError("Say which relation is the right one.")
+            raise RefusedVerdict("no_relation", answer.subject)
         relation, is_reversed = find_relation(self._layer, answer.right_relation)
         a, b = (answer.subject.b, answer.subject.a) if is_reversed else (answer.subject.a, answer.subject.b)
         if self._ends_that_fit(b, relation, a) > self._ends_that_fit(a, relation, b):
             a, b = b, a
         corrected = Subject(kind="fact", a=a, relation=relation, b=b)
-        if corrected.id == answer.subject.id or relation in RESERVED_RELATIONS:
-            raise InputError(f"{answer.subject.id} has the relation {relation} already. Accept it, or name another.")
+        if corrected.id == answer.subject.id:
+            raise RefusedVerdict("same_relation", answer.subject)
+        if relation in RESERVED_RELATIONS:
+            raise RefusedVerdict("reserved_relation", answer.subject)
         return corrected
 
     def _fits_only_reversed(self, fact: Subject) -> bool:

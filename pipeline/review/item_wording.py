@@ -5,9 +5,10 @@ from collections.abc import Callable
 
 from domain.reason_wording import Language, ReasonWording
 from domain.reasons import QuotedFact, reason_from_json
-from domain.statements import CONTRAINDICATION
+from domain.statements import CONTRAINDICATION, REVIEW_SOURCE
 from pipeline.review.item_words import item_sentence
 from pipeline.review.merge_reasons import merge_reason
+from pipeline.review.refused_verdict import RefusedVerdict
 from pipeline.review.review_items import ReviewItem
 from pipeline.review.source_sentences import SourceSentence, SourceSentences
 from pipeline.review.subjects import Subjects
@@ -51,9 +52,15 @@ class ItemWording:
             return self.relation_word(subject.relation)
         return item_sentence(self.language, "SAME_AS" if subject.kind == "merge" else "split", source=subject.source)
 
+    def refusal(self, refused: RefusedVerdict) -> str:
+        subject = refused.subject
+        head, tail = (self.side_name(subject, side) for side in (subject.a, subject.b))
+        return refused.sentence(self.language, head, self._phrases.get(subject.relation, ""), tail)
+
     def evidence(self, item: ReviewItem) -> list[str]:
+        """For a workbook, which goes to people who may not see patients."""
         cautions = (item_sentence(self.language, "caution", fact=fact) for fact in self.cautions(item))
-        return [*item.remarks(self.language, self.relation_word), *self.reasons(item), *cautions]
+        return [*item.remarks(self.language, self.relation_word, every_note=False), *self.reasons(item), *cautions]
 
     def reasons(self, item: ReviewItem) -> list[str]:
         if item.grounds.origin == "aligner":
@@ -66,7 +73,7 @@ class ItemWording:
         return [self._caution_again(line) if self._names_language else line for line in item.grounds.cautions]
 
     def sentences(self, subject: Subject, said: SourceSentences) -> list[str]:
-        """A statement that joins the two, if there is one, and one about each, of the same relation where possible."""
+        """A denial and a statement that join the two, if any, and one about each, of the same relation if possible."""
         a, b = (self._subjects.entity_of(side.term) for side in (subject.a, subject.b))
         about_each = (one for row in (a, b) for one in said.about(row, subject.relation, 1))
         return [self._line(one) for one in dict.fromkeys([*said.between(a, b, subject.relation, 1), *about_each])]
@@ -75,7 +82,10 @@ class ItemWording:
         head, tail = (self._subjects.entity_name(row, self._names_language) for row in (said.head, said.tail))
         names = {"head": head, "relation": self.relation_word(said.relation), "tail": tail}
         line = item_sentence(self.language, "statement", **names, source=said.source, place=said.place)
-        return item_sentence(self.language, "quoted", statement=line, quote=said.quote) if said.quote else line
+        line = item_sentence(self.language, "denied", statement=line) if said.denied else line
+        # An accepted fact's sentence is a reviewer's note, which may speak of a patient.
+        is_quoted = said.quote and said.source != REVIEW_SOURCE
+        return item_sentence(self.language, "quoted", statement=line, quote=said.quote) if is_quoted else line
 
     def _name(self, term: str) -> str:
         row = self._subjects.entity_of(term)

@@ -19,13 +19,16 @@ def item_sentence(language: Language, key: str, /, **fields: str) -> str:
     return item_words("sentences", language)[key].format_map(fields)
 
 
-def vote_line(vote: Verdict, language: Language = "en", relation_word: Callable[[str], str] = str) -> str:
+def vote_line(
+    vote: Verdict, language: Language = "en", relation_word: Callable[[str], str] = str, every_note: bool = True
+) -> str:
     if vote.right_relation:
         decision = item_sentence(language, "corrected", relation=relation_word(vote.right_relation))
     else:
         decision = item_words("decisions", language)[vote.decision]
     line = item_sentence(language, "vote", who=vote.who, decision=decision)
-    return item_sentence(language, "noted", vote=line, note=vote.note) if vote.note else line
+    is_noted = vote.note and (every_note or vote.note_is_shared)
+    return item_sentence(language, "noted", vote=line, note=vote.note) if is_noted else line
 
 
 def doubt_sentence(language: Language, doubt: str, against: str, relation_word: Callable[[str], str]) -> str | None:

@@ -56,13 +56,15 @@ class ReviewItem:
             return self.tally.subject
         return self.subjects.at(self.address)
 
-    def remarks(self, language: Language = "en", relation_word: Callable[[str], str] = str) -> list[str]:
+    def remarks(
+        self, language: Language = "en", relation_word: Callable[[str], str] = str, every_note: bool = True
+    ) -> list[str]:
         """A second reviewer does not see the first one's verdict, so that their agreement means something."""
         lines = []
         if self.tally and self.status == "back for review":
             lines.append(item_sentence(language, "returned", a=self.tally.subject.a.name, b=self.tally.subject.b.name))
         if self.tally and self.status != "waiting":
-            lines += [vote_line(vote, language, relation_word) for vote in self.tally.votes]
+            lines += [vote_line(vote, language, relation_word, every_note) for vote in self.tally.votes]
         return [*lines, doubt] if (doubt := self.doubt(language, relation_word)) else lines
 
     def doubt(self, language: Language, relation_word: Callable[[str], str]) -> str | None:

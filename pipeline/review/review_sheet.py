@@ -79,7 +79,8 @@ def read_sheet(path: Path, items: ReviewItems, who: str | None, settles: bool = 
             is_as_written = subject and row["relation"] == chinese.relation_of(subject)
             row["relation"] = "" if is_as_written else relation_of_word.get(row["relation"], row["relation"])
             subject, decision = _subject(row, subject, items.subjects), _decision(row, items.subjects)
-            answer = Answer(subject, decision, row["reviewer"] or who, row["note"], row["right_relation"], "", settles)
+            given = row["reviewer"] or who, row["note"], row["right_relation"]
+            answer = Answer(subject, decision, *given, settles=settles, note_is_shared=True)
             if answers.setdefault((subject.id, reviewer_key(answer.name)), answer).decision != decision:
                 raise InputError("An earlier row gives it another verdict by the same reviewer.")
         except InputError as error:

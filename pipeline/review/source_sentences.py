@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from pipeline.derive.column_operations import Rows
 from pipeline.derive.merged_graph import MergedGraph
@@ -19,14 +20,18 @@ class SourceSentence(NamedTuple):
     place: str
     quote: str
     mined: bool
+    denied: bool
 
 
 class SourceSentences:
     """Curated statements come before mined ones, and those with a sentence before those without."""
 
     def __init__(self, graph: MergedGraph) -> None:
-        facts, said = graph.facts, graph.facts.statements
-        self._heads, self._tails, self._mined = facts.heads, facts.tails, said["mined"].to_numpy()
+        parts = graph.facts, graph.denials
+        said = pd.concat([part.statements[["relation", "source", "place", "quote", "mined"]] for part in parts])
+        self._heads = np.concatenate([part.heads for part in parts])
+        self._tails = np.concatenate([part.tails for part in parts])
+        self._mined, self._denied = said["mined"].to_numpy(), np.arange(len(said)) >= len(graph.facts.heads)
         self._texts = [said[column].array for column in ("source", "place", "quote")]
         self._relations, names = said["relation"].factorize()
         self._relation_names = list(map(str, names))
@@ -38,14 +43,16 @@ class SourceSentences:
         self._starts = np.searchsorted(ends[by_entity], np.arange(len(graph.entities) + 1))
 
     def between(self, a: int, b: int, relation: str, top: int) -> list[SourceSentence]:
-        """Those of `relation` and the others take turns, so that neither hides the other."""
+        """Up to `top` denials, and as many statements. In each, `relation` and the others take turns."""
         own = self._about(a)
         joining = own[self._heads[own] + self._tails[own] - a == b]
-        return self._read(self._varied(joining, relation)[:top])
+        groups = joining[self._denied[joining]], joining[~self._denied[joining]]
+        return [said for group in groups for said in self._read(self._varied(group, relation)[:top])]
 
     def about(self, row: int, relation: str, top: int, shown: np.ndarray | None = None) -> list[SourceSentence]:
         """One of each relation first, beginning with `relation`. `shown` marks the entities that may be named."""
         own = self._about(row)
+        own = own[~self._denied[own]]
         if shown is not None:
             own = own[shown[self._heads[own]] & shown[self._tails[own]]]
         return self._read(self._varied(own, relation)[:top])
@@ -65,5 +72,6 @@ class SourceSentences:
         for at in positions.tolist():
             source, place, quote = (column[at] for column in self._texts)
             head, relation, tail = int(self._heads[at]), self._relation_names[self._relations[at]], int(self._tails[at])
-            sentences.append(SourceSentence(head, relation, tail, source, place, quote, bool(self._mined[at])))
+            marks = bool(self._mined[at]), bool(self._denied[at])
+            sentences.append(SourceSentence(head, relation, tail, source, place, quote, *marks))
         return sentences

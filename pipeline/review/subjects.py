@@ -17,6 +17,7 @@ from pipeline.derive.merged_graph import MergedGraph
 from pipeline.derive.placement import name_in
 from pipeline.derive.term_lookup import TermLookup
 from pipeline.name_lookup import find_exactly
+from pipeline.review.refused_verdict import RefusedVerdict
 from pipeline.truth.verdicts import Side, Subject, SubjectKind
 from pipeline.truth.withheld_ids import WITHHELD_NAME
 
@@ -211,9 +212,10 @@ class Subjects:
     def _fact(self, head: Side, relation: str, tail: Side) -> Subject:
         if relation not in self.graph.layer.relations or relation in RESERVED_RELATIONS:
             raise InputError(f"No relation is named {relation}. docs/reference/schema.md lists them.")
+        subject = Subject(kind="fact", a=head, relation=relation, b=tail)
         if head.terms == tail.terms:
-            raise InputError(f"{head.name} and {tail.name} are one entity.")
-        return Subject(kind="fact", a=head, relation=relation, b=tail)
+            raise RefusedVerdict("one_entity", subject)
+        return subject
 
     def _whole(self, row: int) -> Side:
         spellings = self._lookup.spellings(row)

@@ -70,6 +70,7 @@ class Verdict(BaseModel):
     who: str
     when: str
     note: str = ""
+    note_is_shared: bool = False  # it was written where no patient is shown, so it is not for clinicians alone
     right_relation: str = ""  # with `wrong_relation`
     strength: str = ""  # of an accepted contraindication
     quorum: int = 1  # how many reviewers had to agree when it was given

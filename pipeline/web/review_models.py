@@ -8,6 +8,7 @@ from pipeline.review.review_desk import QueueName
 from pipeline.review.review_items import ItemStatus
 from pipeline.review.verdict_rows import VerdictStatus
 from pipeline.web.naming import ShownEntity
+from pipeline.web.served_facts import FactKind
 
 NOTE_CHARACTERS = 2000
 GivenDecision = Literal["accepted", "rejected", "unsure", "known", "wrong_relation"]
@@ -26,7 +27,7 @@ class NewVerdict(ItemPlace):
     note: str = Field("", max_length=NOTE_CHARACTERS)
     right_relation: str = Field("", max_length=200, description="With wrong_relation")
     strength: Literal["", "forbidden", "advised_against", "with_care"] = Field("", description="Of a contraindication")
-    settle: bool = Field(False, description="Decide it alone, over the earlier verdicts of others")
+    settle: bool = Field(False, description="Decide it alone, where it is disputed or others have decided it")
 
     @field_validator("note", mode="before")
     @classmethod
@@ -41,7 +42,7 @@ class ShownVerdict(BaseModel):
     when: str
     verdict: str
     right_relation: str | None
-    note: str
+    note: str | None = Field(description="Null if it is only for clinicians")
     status: VerdictStatus
 
 
@@ -53,6 +54,11 @@ class ItemStanding(ItemPlace):
     own: ShownVerdict | None
     verdicts: list[ShownVerdict]
 
+    @property
+    def can_be_settled(self) -> bool:
+        """Or else one reviewer could pass over the quorum."""
+        return self.disputed or (self.result is not None and any(one != self.own for one in self.verdicts))
+
 
 class ItemStatement(BaseModel):
     head: ShownEntity
@@ -61,7 +67,7 @@ class ItemStatement(BaseModel):
     source: str
     place: str
     quote: str
-    kind: Literal["curated", "mined", "derived"]
+    kind: FactKind
 
 
 class SourceName(BaseModel):

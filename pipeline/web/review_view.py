@@ -11,6 +11,7 @@ from pipeline.derive.decisions import Tally
 from pipeline.review.answers import Answer
 from pipeline.review.item_wording import ItemWording
 from pipeline.review.recording import LogRewritten
+from pipeline.review.refused_verdict import RefusedVerdict
 from pipeline.review.review_desk import QueueEntry, QueueFilter, ReviewDesk
 from pipeline.review.source_sentences import SourceSentence, SourceSentences
 from pipeline.review.subjects import SAME_AS, SPLIT_FROM, SubjectAddress
@@ -73,6 +74,9 @@ class ReviewView:
                 yield desk
         except LogRewritten:
             raise PageError(503, "review.rewritten") from None
+        except RefusedVerdict as refused:
+            reason = self._prepared.wordings[self._naming.language].refusal(refused)
+            raise PageError(400, "review.refused", reason=reason) from None
 
     def wanted(self, about: int | None = None, relation: str | None = None) -> QueueFilter:
         return QueueFilter(self._who, self._naming.sees_records, about, relation)
@@ -87,14 +91,23 @@ class ReviewView:
 
     def judge(self, given: NewVerdict, quorum: int) -> QueueEntry:
         entry, is_correction = self.entry(given), given.verdict == "wrong_relation"
-        if is_correction and given.right_relation in ("", given.relation):
+        is_relation = self._naming.graph.layer.relation_named(given.right_relation)
+        if is_correction and (given.right_relation == given.relation or not is_relation):
             raise PageError(422, "review.choose_relation")
         with self.desk() as desk:
-            subject, note = desk.subject(entry), given.note
-            right_relation = given.right_relation if is_correction else ""
-            desk.judge(
-                Answer(subject, given.verdict, self._who, note, right_relation, given.strength, given.settle), quorum
+            if given.settle and not self._standing(entry.item.address, desk.tally(entry)).can_be_settled:
+                raise PageError(409, "review.nothing_to_settle")
+            answer = Answer(
+                desk.subject(entry),
+                given.verdict,
+                self._who,
+                given.note,
+                given.right_relation if is_correction else "",
+                given.strength,
+                given.settle,
+                note_is_shared=not self._naming.sees_records,
             )
+            desk.judge(answer, quorum)
         return entry
 
     def undo(self, number: int, quorum: int) -> QueueEntry:
@@ -168,8 +181,8 @@ class ReviewView:
             **address._asdict(),
             result=tally.result,
             disputed=tally.is_disputed,
-            own=_shown_verdict(own, tally) if own else None,
-            verdicts=[_shown_verdict(vote, tally) for vote in tally.votes if vote is own or not is_open],
+            own=self._shown_verdict(own, tally) if own else None,
+            verdicts=[self._shown_verdict(vote, tally) for vote in tally.votes if vote is own or not is_open],
         )
 
     def _side(self, subject: Subject, side: Side) -> ItemSide:
@@ -207,18 +220,18 @@ class ReviewView:
     def _statement(self, said: SourceSentence) -> ItemStatement:
         ends = {"head": self._naming.entity_at(said.head), "tail": self._naming.entity_at(said.tail)}
         is_derived = said.source in (GLOSSARY_SOURCE, BRIDGE_SOURCE)
-        kind = "derived" if is_derived else "mined" if said.mined else "curated"
+        kind = "denied" if said.denied else "derived" if is_derived else "mined" if said.mined else "curated"
         place, quote = source_words(self._naming, said.source, said.place, said.quote)
         return ItemStatement.model_validate(said._asdict() | ends | {"kind": kind, "place": place, "quote": quote})
 
-
-def _shown_verdict(vote: Verdict, tally: Tally) -> ShownVerdict:
-    return ShownVerdict(
-        number=vote.number,
-        who=vote.who,
-        when=vote.when,
-        verdict=vote.decision,
-        right_relation=vote.right_relation or None,
-        note=vote.note,
-        status=vote_status(vote, tally),
-    )
+    def _shown_verdict(self, vote: Verdict, tally: Tally) -> ShownVerdict:
+        is_withheld = vote.note and not (vote.note_is_shared or self._naming.sees_records)
+        return ShownVerdict(
+            number=vote.number,
+            who=vote.who,
+            when=vote.when,
+            verdict=vote.decision,
+            right_relation=vote.right_relation or None,
+            note=None if is_withheld else vote.note,
+            status=vote_status(vote, tally),
+        )

@@ -3,6 +3,7 @@
 import html
 import re
 import time
+import zipfile
 
 import pytest
 
@@ -61,7 +62,47 @@ def test_a_note_that_the_field_allows_is_kept_and_a_denial_is_judged_beside_its_
 
     (address,) = re.findall(r'<a class="note" href="(.*?)"', li.get("/facts?id=gout").text)
     page = li.get(html.unescape(address)).text
-    assert "denials.tsv" in page and "verdict-form" in page
+    assert "denials.tsv" in page and "verdict-form" in page and 'class="is-denied"' in page
+    (said,) = li.get("/api/review/item", params=FACT | {"tail": "condition:gout"}).json()["statements"]
+    assert (said["kind"], said["relation"]) == ("denied", "TREATS")
+
+
+def test_a_refused_verdict_is_explained_in_the_readers_language(small_graph, workbench):
+    wu = workbench.client("reviewer", "Wu", "zh")
+    turned = {"head": "condition:type 2 diabetes", "relation": "TREATS", "tail": "substance:metformin"}
+    refused = [
+        turned | {"verdict": "accepted"},
+        {"head": "substance:insulin", "relation": "SAME_AS", "tail": "substance:metformin", "verdict": "known"},
+        {"head": "substance:二甲双胍", "relation": "TREATS", "tail": "substance:metformin", "verdict": "accepted"},
+        FACT | {"verdict": "accepted", "settle": True},
+        *(FACT | {"verdict": "wrong_relation", "right_relation": word} for word in ("治疗", "TOOK", "LIKES", "")),
+    ]
+    reasons = [wu.post("/api/verdicts", json=one).json()["detail"] for one in refused]
+    assert [one for one in reasons if re.search("[A-Za-z]", one)] == []
+    assert "二甲双胍 —治疗→ 2型糖尿病" in reasons[0]
+    assert "方向应为" in wu.post("/review/verdict", data=refused[0]).text
+    assert log(small_graph) == []
+
+
+def test_the_note_of_one_who_can_read_records_is_only_for_clinicians(small_graph, workbench):
+    li, wu = workbench.client("reviewer", "Li"), workbench.client("clinician", "Wu")
+    judge(wu, FACT, "accepted", note="as in bed 12")
+    judge(wu, FACT | {"tail": "condition:renal failure"}, "accepted", note="as in bed 13")
+    small_graph("review", "unsure", "insulin", "TREATS", "type 1 diabetes", "--who", "Admin", "--note", "in bed 14")
+    judge(li, FACT, "rejected", note="no trial")
+    small_graph("users", "role", "Wu", "reviewer")
+
+    def notes(client):
+        return [one["note"] for one in client.get("/api/review/item", params=FACT).json()["verdicts"]]
+
+    assert notes(workbench.client("reviewer", "Zhao")) == notes(wu) == [None, None, "no trial"]
+    assert notes(workbench.client("clinician")) == ["as in bed 12", "in bed 14", "no trial"]
+    pages = [li.get(path, params=FACT).text for path in ("/review/disagreements", "/review/item", "/lead")]
+    assert all("only to clinicians" in page and "in bed" not in page for page in pages)
+    small_graph("review", "export", "batch.xlsx")
+    with zipfile.ZipFile("batch.xlsx") as workbook:
+        cells = workbook.read("xl/sharedStrings.xml").decode()
+    assert "no trial" in cells and "in bed" not in cells
 
 
 @pytest.mark.slow
