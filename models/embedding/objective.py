@@ -20,12 +20,26 @@ class KnownGradient(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, logits: Tensor, gradient: Tensor) -> Tensor:
-        context.gradient = gradient
+        context.save_for_backward(gradient)
         return logits.new_zeros(())
 
     @staticmethod
     def backward(context: Any, *_: Tensor) -> tuple[Tensor, None]:
-        return context.gradient, None
+        return context.saved_tensors[0], None
+
+
+class TakenRows(torch.autograd.Function):
+    """Some rows of a table, and the table. The rows' gradient is added to the table's in place, not in a new table."""
+
+    @staticmethod
+    def forward(context: Any, table: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
+        context.rows = rows.flatten()
+        return torch.nn.functional.embedding(rows, table), table.view_as(table)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        of_rows, of_table = gradients
+        return of_table.index_add_(0, context.rows, of_rows.flatten(0, 1)), None
 
 
 class Objective:
@@ -52,6 +66,10 @@ class Objective:
 
     def backward(self, batch: Batch) -> None:
         """Add the batch's gradient to that of the scorer's weights."""
+        # No name is left for the logits, so their memory is used again while it is still in the cache.
+        self._loss(batch).backward()  # type: ignore[no-untyped-call]
+
+    def _loss(self, batch: Batch) -> Tensor:
         candidates, columns = self._candidates(batch.answers)
         # A captured step must cast the weights afresh, so nothing is cached.
         with torch.autocast(columns.device.type, torch.bfloat16, cache_enabled=False) if self.mixed else nullcontext():
@@ -65,12 +83,12 @@ class Objective:
             self._softmax_gradient(gradient, batch, cells, candidates)
         else:
             self._binary_gradient(gradient, batch, cells)
-        loss = KnownGradient.apply(logits, gradient.to(logits.dtype).view(logits.shape))
+        loss: Tensor = KnownGradient.apply(logits, gradient.to(logits.dtype).view(logits.shape))
         if self.recipe.n3:
             loss = loss + self.scorer.cubed_norms(subjects, batch.relations).flatten() @ batch.counts * (
                 self.recipe.n3 * self.scale
             )
-        loss.backward()
+        return loss
 
     def _candidates(self, answers: Tensor) -> tuple[Tensor, Tensor]:
         """The entities to score, and each answer's place among them."""
@@ -83,8 +101,8 @@ class Objective:
     def _vectors(self, subjects: Tensor, candidates: Tensor) -> tuple[Tensor, Tensor]:
         """[block, query, dimension] and [candidate, dimension]"""
         if not self.negatives:
-            vectors = self.scorer.entity_vectors()
-            return torch.nn.functional.embedding(subjects, vectors), vectors
+            taken: tuple[Tensor, Tensor] = TakenRows.apply(self.scorer.entity_vectors(), subjects)
+            return taken
         vectors = self.scorer.entity_vectors(torch.cat([subjects.flatten(), candidates]))
         of_subjects, of_candidates = torch.split(vectors, [subjects.numel(), len(candidates)])
         return torch.unflatten(of_subjects, 0, subjects.shape), of_candidates

@@ -43,17 +43,19 @@ class RowWiseAdam(FusedAdam):
         if gradient.is_sparse:
             gradient = gradient.coalesce()
             rows, values = gradient.indices()[0], gradient.values()
-            table.index_add_(0, rows, values.mul_(self._row_rates(rows, values, learning_rate)), alpha=-1)
+            # Only with no `alpha` are all rows added in one loop.
+            table.index_add_(0, rows, values.mul_(self._row_rates(rows, values, -learning_rate)))
         else:
-            rows = torch.arange(len(table), device=table.device)
-            table.addcmul_(gradient, self._row_rates(rows, gradient, learning_rate), value=-1)
+            table.addcmul_(gradient, self._row_rates(slice(None), gradient, -learning_rate))
 
-    def _row_rates(self, rows: Tensor, gradients: Tensor, learning_rate: Tensor | float) -> Tensor:
+    def _row_rates(self, rows: Tensor | slice, gradients: Tensor, learning_rate: Tensor | float) -> Tensor:
         """[row, 1]: each row's rate, once its second moment has taken in this gradient."""
         decay = BETAS[1]
-        mean_squares = torch.linalg.vector_norm(gradients, dim=1).square() / gradients.shape[1]
-        self.row_second_moments.mul_(decay).index_add_(0, rows, mean_squares, alpha=1 - decay)
+        norms = torch.linalg.vector_norm(gradients, dim=1)
+        moments = self.row_second_moments.mul_(decay)[rows].addcmul(
+            norms, norms, value=(1 - decay) / gradients.shape[1]
+        )
+        self.row_second_moments[rows] = moments
         bias_correction = 1 - decay ** self.steps[0]
-        denominators = (self.row_second_moments[rows] / bias_correction).sqrt() + EPSILON
-        rates: Tensor = learning_rate * self.row_factors[rows] / denominators
+        rates: Tensor = learning_rate * self.row_factors[rows] / moments.div_(bias_correction).sqrt_().add_(EPSILON)
         return rates[:, None]

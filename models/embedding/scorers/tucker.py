@@ -1,5 +1,8 @@
 """Tucker decomposition: one core tensor, from which each relation mixes its own matrix."""
 
+from typing import Any
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -36,19 +39,41 @@ class TuckER(Scorer):
         return self.drop(self.output_norm(outputs.flatten(0, 1)), recipe.output_dropout).view_as(subjects)
 
 
+class ScaledRows(torch.autograd.Function):
+    """vectors * factors[groups], with one new table each way, where autograd would make two."""
+
+    @staticmethod
+    def forward(context: Any, vectors: Tensor, factors: Tensor, groups: Tensor) -> Tensor:
+        context.save_for_backward(vectors, factors, groups)
+        return factors.index_select(0, groups).mul_(vectors)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, None]:
+        (gradient,), (vectors, factors, groups) = gradients, context.saved_tensors
+        table = gradient * vectors
+        of_factors = torch.zeros_like(factors).index_add_(0, groups, table)
+        return torch.index_select(factors, 0, groups, out=table).mul_(gradient), of_factors, None
+
+
 class TuckKGC(TuckER):
     """TuckER with head and tail each multiplied, element by element, by the mean vector of their types."""
 
-    type_shares: Tensor
+    type_set_of: Tensor  # [entity]
+    type_shares: Tensor  # [set of types, type]
 
     def __init__(self, graph: Graph, recipe: Recipe) -> None:
         super().__init__(graph, recipe)
-        types = torch.tensor(graph.types, dtype=torch.float32)
-        self.register_buffer("type_shares", types / types.sum(1, keepdim=True).clamp(min=1), persistent=False)
+        # Entities have few distinct sets of types, so each set's mean is taken once.
+        _, firsts, numbers = np.unique(np.packbits(graph.types, 1), axis=0, return_index=True, return_inverse=True)
+        type_sets = torch.tensor(graph.types[firsts])
+        self.register_buffer("type_set_of", torch.tensor(numbers).flatten(), persistent=False)
+        self.register_buffer("type_shares", type_sets / type_sets.sum(1, keepdim=True).clamp(min=1), persistent=False)
         # A type's vector is one plus its row, so an entity with no type is left as it is.
         self.types = nn.Parameter(torch.zeros(len(graph.type_names), recipe.dimension))
 
     def entity_vectors(self, entities: Tensor | None = None) -> Tensor:
-        shares = self.type_shares if entities is None else self.type_shares[entities]
+        type_sets = self.type_set_of if entities is None else self.type_set_of[entities]
         # In bfloat16, adding the 1 would round small rows away.
-        return super().entity_vectors(entities) * (shares @ self.types).float().add_(1)
+        factors = (self.type_shares @ self.types).float().add_(1)
+        vectors: Tensor = ScaledRows.apply(super().entity_vectors(entities), factors, type_sets)
+        return vectors

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from models.embedding.batches import Batches
 from models.embedding.capture import FixedBatch
-from models.embedding.recipes import Recipe
+from models.embedding.objective import TakenRows
+from models.embedding.recipes import MODELS, Recipe, recipe_for
 from models.embedding.trainer import Training
 
 CPU = torch.device("cpu")
@@ -57,6 +58,41 @@ def test_the_gradient_is_that_of_the_plain_loss(clubs, loss):
         plain = torch.nn.functional.binary_cross_entropy_with_logits(logits, labels, batch.counts.sign()[:, None])
     expected = torch.cat(torch.autograd.grad(plain, [entities, relations]))
     torch.testing.assert_close(gradient(training, batch), expected, atol=1e-6, rtol=1e-4)
+
+
+@pytest.mark.parametrize("negatives", [0, 2000], ids=["every entity", "a sample that holds them all"])
+def test_tuck_kgcs_steps_are_those_of_the_plain_formulas(clubs, sampled, negatives):
+    types = np.random.default_rng(0).random((48, 3)) < 0.4  # none, one or several
+    graph = replace(clubs[0], type_names=["a", "b", "c"], types=types)
+    recipe = replace(PLAIN, model="tuck-kgc", relation_dimension=3, rule_out_subject=False, negatives=negatives)
+    training = Training(graph, recipe)
+    scorer, batch, moments = training.scorer, first_batch(training), 0
+    shares = torch.tensor(types / types.sum(1, keepdims=True).clip(min=1)).float()
+    torch.nn.init.normal_(scorer.types, std=0.3)
+    for step in 1, 2, 3:
+        vectors = scorer.entities * (1 + shares @ scorer.types)
+        logits = scorer.queries(vectors[batch.subjects], batch.relations).flatten(0, 1) @ vectors.T
+        plain = torch.nn.functional.cross_entropy(logits[batch.rows], batch.answers, label_smoothing=0.1)
+        expected = torch.autograd.grad(plain, list(scorer.parameters()))
+        training.objective.backward(batch)
+        found = [weights.grad.to_dense() for weights in scorer.parameters()]
+        torch.testing.assert_close(found, list(expected), atol=1e-6, rtol=1e-4)
+        moments = 0.999 * moments + 0.001 * expected[0].square().mean(1, keepdim=True)
+        moved = scorer.entities - 0.1 * expected[0] / (moments / (1 - 0.999**step)).sqrt()
+        training.optimiser.step(0.1)
+        torch.testing.assert_close(scorer.entities, moved, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("model", [model for model in MODELS if model != "frequency"])
+def test_adding_the_subjects_gradient_in_place_gives_what_autograd_does(clubs, monkeypatch, model):
+    def gradients():
+        training = Training(clubs[0], recipe_for(model, dimension=16))
+        training.objective.backward(first_batch(training))
+        return [weights.grad for weights in training.scorer.parameters()]
+
+    in_place = gradients()
+    monkeypatch.setattr(TakenRows, "apply", lambda table, rows: (table[rows], table))
+    torch.testing.assert_close(in_place, gradients())
 
 
 def test_sampled_gradients_follow_the_full_one_and_do_not_punish_a_hub_for_being_drawn_often(clubs, sampled):
