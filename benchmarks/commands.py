@@ -4,12 +4,15 @@ Without --data, the input is the bundled example.
 """
 
 import argparse
+import csv
+import random
 import sys
 import tempfile
+from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from benchmarks.loading import multiply, timed
+from benchmarks.loading import multiply, read_rows, timed
 from pipeline.steps.demo import EXAMPLE
 from pipeline.workspace import Workspace
 
@@ -25,7 +28,33 @@ def source_paths(data):
     return [EXAMPLE / name for name in ("diakg", "sdkg", "sdkg_names.tsv", "tcm.tsv")]
 
 
-def steps(arguments, home):
+def name_copies(folder, real_names):
+    """A file with a distinct name for each id: the start of one real name of its type, and the end of another.
+
+    SDKG-11 publishes names for diabetes alone, and an id without a name costs the aligner nothing.
+    """
+    with real_names.open(encoding="utf-8", newline="") as file:
+        real = list(csv.DictReader(file, delimiter="\t"))
+    names, of_type, draw = {row["id"]: row["name"] for row in real}, defaultdict(list), random.Random(0)
+    for row in real:
+        of_type[row["type"]].append(row["name"].split())
+    taken, ids = set(names.values()), sorted({end for _, _, head, _, tail in read_rows(folder) for end in (head, tail)})
+    for id_ in ids:
+        kind = id_.partition("-")[0]
+        while id_ not in names:
+            first, last = draw.choices(of_type[kind], k=2)
+            name = " ".join(first[: (len(first) + 1) // 2] + last[len(last) // 2 :])
+            if kind in ("gene", "mirna"):
+                name = f"{first[0]}{draw.choice('ABLP')}{draw.randrange(1, 100)}"
+            if name not in taken:
+                names[id_] = name
+                taken.add(name)
+    with (path := folder.with_name("more_names.tsv")).open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, delimiter="\t").writerows([("id", "name"), *((id_, names[id_]) for id_ in ids)])
+    return path
+
+
+def sources(arguments, home):
     data = arguments.data
     diakg, sdkg, names, tcm = source_paths(data)
     yield "db start", ["db", "start"]
@@ -38,7 +67,13 @@ def steps(arguments, home):
         # In a process of its own, since a child's peak memory counts what its parent held.
         with ProcessPoolExecutor(1) as pool:
             others = pool.submit(multiply, [data / "sdkg" / name for name in OTHERS], home / "more", arguments.copies)
-        yield "load sdkg, the other graphs", ["load", "sdkg", others.result()]
+            more_names = pool.submit(name_copies, others.result(), names)
+        yield "load sdkg, the other graphs", ["load", "sdkg", others.result(), "--names", more_names.result()]
+
+
+def steps(arguments, home):
+    data, tcm = arguments.data, source_paths(arguments.data)[-1]
+    yield from sources(arguments, home)
     yield "align", ["align"]
     yield "complete", ["complete"]
     yield "query", ["query", BEST]
