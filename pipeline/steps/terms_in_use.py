@@ -69,7 +69,8 @@ def _stage_name_keys(sources: SourceTables) -> None:
     """The normal forms of an ontology's names take seconds, so they are kept until that source changes."""
     alignment, terms = sources.truth.alignment, sources.stored_terms
     offering = terms.loc[terms["on_demand"], "source"].unique()
-    inputs = value_digest([[sources.truth.source(name).terms.digest for name in offering], code_digest()])
+    halves = sorted(half for half in sources.halves if half.endswith(tuple(f"@{name}" for name in offering)))
+    inputs = value_digest([[sources.truth.source(name).terms.digest for name in offering], halves, code_digest()])
     if alignment.offered_inputs.read() != inputs:
         from etl.alignment.name_index import name_keys  # Most changes need no normal forms.
 

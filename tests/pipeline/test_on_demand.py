@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from pipeline.derive.hierarchy import closes_cycle
 from pipeline.snapshot import Snapshot
+from pipeline.truth.typed_store import Truth
 
 ONTOLOGY = [
     ("DOID:4", "disease", ""),
@@ -55,6 +56,15 @@ def test_a_term_joins_when_needed_and_changes_no_name_or_id(app, loads):
     app("review", "accept", "zorbin", "TREATS", "organ trouble")
     app("unload", "facts")
     assert app.value(NAMES) == ["organ trouble", "zorbin"]
+
+
+def test_a_term_that_is_split_off_is_offered_under_its_new_id(app, loads):
+    app(*loads["facts"])
+    for source in "first", "second":
+        app(*loads["reference"], "--source", source)
+    app("unmerge", "organ trouble", "--source", "second")
+    offered = set(Truth(app.database).alignment.offered.read()["term"])
+    assert offered >= {"id:DOID:10", "id:DOID:10@second"}
 
 
 def test_what_only_patients_need_stays_out_of_the_knowledge(app, loads):
