@@ -83,7 +83,7 @@ def joined(lists: pa.Array, separator: str) -> pa.Array:
 
 
 def row_hashes(columns: Mapping[str, object]) -> NDArray[np.int64]:
-    """One 64-bit hash for each row."""
+    """One 64-bit hash for each row, whatever the other rows hold."""
     table = pa.table(dict(columns))
     hashes: list[NDArray[Any]] = [np.empty(0, np.uint64)]
     # In chunks, because hashing makes a Python object of each text.
@@ -110,6 +110,9 @@ def _hashable(column: pa.Array) -> Any:
         encoded = column.fill_null("").dictionary_encode()
         distinct = pd.util.hash_array(encoded.dictionary.to_numpy(zero_copy_only=False), categorize=False)
         return distinct[np.asarray(encoded.indices)]
+    # With a null among them, NumPy would make floats or objects of all, and so change the other rows' hashes.
+    if column.null_count and (pa.types.is_integer(column.type) or pa.types.is_boolean(column.type)):
+        column = column.cast(pa.int64()).fill_null(np.iinfo(np.int64).min)
     return column.to_numpy(zero_copy_only=False)
 
 

@@ -1,7 +1,4 @@
-"""For each entity, hashes of all that its node and its facts are derived from. They cost far less than deriving those.
-
-Whatever a node or a fact comes to rest on must be added here, or a write will overlook a change to it.
-"""
+"""For each entity, hashes of its `NodeInputs` and its statements. They cost far less than deriving from those."""
 
 from collections.abc import Iterator
 
@@ -12,8 +9,6 @@ from cypher.sync.signatures import SIGNATURE
 from domain.code_version import code_digest
 from pipeline.derive.column_operations import Hashes, Rows, key_hashes, mixed, row_hashes
 from pipeline.derive.merged_graph import MergedGraph
-
-TERM_COLUMNS = ["name", "type", "source", "synonym", "private", "knowledge", "own", "uses"]
 
 
 def entity_signatures(graph: MergedGraph) -> NDArray[np.void]:
@@ -31,15 +26,9 @@ def entity_signatures(graph: MergedGraph) -> NDArray[np.void]:
 
 def _content(graph: MergedGraph) -> Iterator[tuple[Rows, Hashes]]:
     entities, placed = graph.entities, graph.placed
-    terms = entities.unordered_terms
-    # The order of an entity's rows may decide its name.
-    places = terms.groupby("entity", sort=False).cumcount()
-    term_hashes = entities.term_hashes[entities.term_of_row[terms.index]]
-    yield terms["entity"].to_numpy(), row_hashes({**terms[TERM_COLUMNS], "term": term_hashes, "place": places})
-    yield np.arange(len(entities)), mixed(entities.term_hashes[entities.id_terms])
-    yield entities.identified, row_hashes(dict(entities.identifiers[["xref"]]))
-    yield entities.linked, row_hashes(dict(entities.links))
-    yield np.flatnonzero(entities.ubiquitous), key_hashes("ubiquitous", [""])
+    for table in entities.node_inputs:
+        places = table.groupby("entity", sort=False).cumcount()
+        yield table["entity"].to_numpy(), row_hashes({**table.drop(columns="entity"), "place": places})
 
     # A statement's hash is of its terms and not its entities, so a merge leaves the neighbours alone.
     heads, tails = (entities.term_hashes[terms[placed.kept]] for terms in (placed.head_terms, placed.tail_terms))

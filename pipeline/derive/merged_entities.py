@@ -6,43 +6,22 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from domain.concepts import UNKNOWN_TYPE
 from domain.statements import IDENTIFIED
-from domain.text import CHINESE_CHARACTER, fold
 from pipeline.derive.column_operations import (
     Hashes,
     Mask,
     Rows,
     Texts,
-    joined,
     key_hashes,
-    lists_by_group,
     mask_of,
     numbered,
     rows_of,
     sorted_rows,
 )
+from pipeline.derive.entity_nodes import NodeInputs, best_first, described_entities, node_properties, type_lists
 from pipeline.derive.source_tables import SourceTables
 
-# An indexed text may hold 32 kB, and a character takes up to four bytes.
-SEARCH_CHARACTERS = 8000
-# An abbreviation, or SDKG-11's way to tell a phenotype from a disease. An entity bears one only for want of another.
-OBSCURE_NAME = r"[A-Za-z0-9-]{0,4}[A-Z][A-Z0-9]|Phenotype Of .+"
-# What makes one name of an entity better than another: each column, and whether less is better.
-NAME_PREFERENCE = {
-    "knowledge": False,
-    "private": True,
-    "synonym": True,
-    "nameless": True,
-    "obscure": True,
-    "own": False,
-    "uses": False,
-    "position": True,
-    "name": True,
-    "term": True,
-}
 # An entity takes the id of its first term in this order, so loading patients or an ontology changes no id.
 ID_PREFERENCE = {"knowledge": False, "private": True, "own": False, "identified": True, "term": True}
 # An entity lives in the node of its most used term, so a merge moves the fewer relationships.
@@ -101,25 +80,25 @@ class MergedEntities:
     @cached_property
     def terms(self) -> pd.DataFrame:
         """`unordered_terms` by entity, each entity's best name first."""
-        return _best_first(self.unordered_terms)
+        return best_first(self.unordered_terms)
 
     def terms_of(self, rows: Rows) -> pd.DataFrame:
         """The part of `terms` that is about some entities."""
-        return self.terms if self._are_all(rows) else _best_first(self._unordered_terms_of(rows))
+        return self.terms if self._are_all(rows) else best_first(self._unordered_terms_of(rows))
 
     def types_of(self, rows: Rows) -> pa.Array:
         """A list for each entity, which is empty unless the entity is among the rows."""
         terms = self._unordered_terms_of(rows)
-        return _types(terms["entity"].to_numpy(), terms["type"], len(self))
+        return type_lists(terms["entity"].to_numpy(), terms["type"], len(self))
 
     @cached_property
     def table(self) -> pa.Table:
         """The properties of each (:Entity)."""
-        return self._table(np.arange(len(self)))
+        return node_properties(self.node_inputs)
 
     def table_of(self, rows: Rows) -> pa.Table:
         """Some rows of `table`. They are distinct, and in rising order."""
-        return self.table if self._are_all(rows) else self._table(rows)
+        return self.table if self._are_all(rows) else node_properties(self.node_inputs.of(mask_of(len(self), rows)))
 
     def _are_all(self, rows: Rows) -> bool:
         return len(rows) == len(self) and bool(mask_of(len(self), rows).all())
@@ -128,33 +107,14 @@ class MergedEntities:
         terms = self.unordered_terms
         return terms[mask_of(len(self), rows)[terms["entity"].to_numpy()]]
 
-    def _table(self, rows: Rows) -> pa.Table:
-        is_wanted, terms = mask_of(len(self), rows), self.terms_of(rows)
-        table = self.describe(terms, self.identifiers[is_wanted[self.identified]])
-        labels = terms[~terms["synonym"]]
-        is_chinese = labels["name"].str.contains(CHINESE_CHARACTER.pattern)
-        for column, own in ("name_zh", labels[is_chinese]), ("name_en", labels[~is_chinese]):
-            best = own.drop_duplicates("entity").set_index("entity")["name"].reindex(rows)
-            table = table.append_column(column, pa.array(best, pa.large_string()))
-        reasons = lists_by_group(self.linked, self.links["reason"], len(self)).take(rows)
-        is_merged = pc.greater(pc.list_value_length(reasons), 0)
-        table = table.append_column("merged_because", pc.if_else(is_merged, reasons, None))
-        table = table.append_column("ubiquitous", pa.array(self.ubiquitous[rows], mask=~self.ubiquitous[rows]))
-        names = joined(table["names"].combine_chunks(), "\n").to_pylist()
-        xrefs = joined(table["xrefs"].combine_chunks(), "\n").to_pylist()
-        texts = (f"{ids}\n{text}" if ids else text for ids, text in zip(xrefs, names, strict=True))
-        search = [f"\n{fold(text)[:SEARCH_CHARACTERS]}\n" for text in texts]
-        return table.append_column("search", pa.array(search, pa.large_string()))
-
     @cached_property
-    def identified(self) -> Rows:
-        """The entity of each row of `identifiers`."""
-        return self.rows(self.identifiers["term"])
-
-    @cached_property
-    def linked(self) -> Rows:
-        """The entity of each row of `links`."""
-        return self.rows(self.links["a"])
+    def node_inputs(self) -> NodeInputs:
+        return NodeInputs(
+            pd.DataFrame({"entity": np.arange(len(self)), "id": self.ids, "ubiquitous": self.ubiquitous}),
+            self.unordered_terms,
+            self.identifiers[["xref"]].assign(entity=self.rows(self.identifiers["term"])),
+            self.links[["reason"]].assign(entity=self.rows(self.links["a"])),
+        )
 
     @cached_property
     def public_terms(self) -> pd.DataFrame:
@@ -164,24 +124,9 @@ class MergedEntities:
     def describe_public(self) -> pd.DataFrame:
         """The entities as `public_terms` and the knowledge sources' identifiers of those terms tell them."""
         is_public = self.identifiers["knowledge"] & (rows_of(self.public_terms["term"], self.identifiers["term"]) >= 0)
-        described: pd.DataFrame = self.describe(self.public_terms, self.identifiers[is_public]).to_pandas()
+        terms, identifiers = self.public_terms, self.node_inputs.identifiers[is_public]
+        described: pd.DataFrame = described_entities(self.ids[terms["entity"].unique()], terms, identifiers).to_pandas()
         return described
-
-    def describe(self, terms: pd.DataFrame, identifiers: pd.DataFrame) -> pa.Table:
-        """id, name, names, types, sources, terms and xrefs of each entity, as far as some terms and theirs tell."""
-        present, groups = np.unique(terms["entity"].to_numpy(), return_inverse=True)
-        identified = np.searchsorted(present, self.rows(identifiers["term"]))
-        return pa.table(
-            {
-                "id": pa.array(self.ids[present], pa.large_string()),
-                "name": pa.array(terms.drop_duplicates("entity")["name"], pa.large_string()),
-                "names": lists_by_group(groups, terms["name"], len(present)),
-                "types": _types(groups, terms["type"], len(present)),
-                "sources": lists_by_group(groups, terms["source"], len(present)),
-                "terms": lists_by_group(groups, terms["term"], len(present)),
-                "xrefs": lists_by_group(identified, identifiers["xref"], len(present)),
-            }
-        )
 
     @cached_property
     def ubiquitous(self) -> Mask:
@@ -195,7 +140,7 @@ class MergedEntities:
     @cached_property
     def naming_terms(self) -> list[str]:
         """The term whose name each entity bears."""
-        return self.term_ids[self._best_terms(_best_first)].tolist()
+        return self.term_ids[self._best_terms(best_first)].tolist()
 
     @cached_property
     def keys(self) -> pd.Index:
@@ -214,10 +159,10 @@ class MergedEntities:
     def _key_terms(self) -> Rows:
         return self._best_terms(lambda terms: terms.iloc[sorted_rows(terms, KEY_PREFERENCE)])
 
-    def _best_terms(self, best_first: Callable[[pd.DataFrame], pd.DataFrame]) -> Rows:
+    def _best_terms(self, ordered: Callable[[pd.DataFrame], pd.DataFrame]) -> Rows:
         """For each entity, the term of its first row in some order. Most have one term, and so no choice."""
         terms, has_choice = self.unordered_terms, np.bincount(self.entity_of_term, minlength=len(self)) > 1
-        best = best_first(terms[has_choice[terms["entity"].to_numpy()]]).drop_duplicates("entity")
+        best = ordered(terms[has_choice[terms["entity"].to_numpy()]]).drop_duplicates("entity")
         places = np.empty(len(self), np.intp)
         places[self.entity_of_term] = np.arange(len(self.term_ids))
         places[best["entity"].to_numpy()] = rows_of(self.term_ids, best["term"])
@@ -235,29 +180,6 @@ class MergedEntities:
         ends = rows_of(self.term_ids, self.links["a"]), rows_of(self.term_ids, self.links["b"])
         _, components = connected_components(coo_array((np.ones(len(self.links)), ends), (count, count)), False)
         return np.unique(components, return_index=True)[1][np.asarray(components, np.intp)]
-
-
-def _best_first(terms: pd.DataFrame) -> pd.DataFrame:
-    terms = terms.assign(
-        nameless=_are_bare_codes(terms),
-        # A term with an identifier has its label before its translations.
-        position=np.where(terms["identified"], terms.index, -1),
-        obscure=terms["name"].str.fullmatch(OBSCURE_NAME),
-    )
-    return terms.iloc[sorted_rows(terms, {"entity": True} | NAME_PREFERENCE)].reset_index(drop=True)
-
-
-def _types(groups: Rows, types: "pd.Series[str]", count: int) -> pa.Array:
-    """The unknown type is left out where a group has another."""
-    is_typed = (types != UNKNOWN_TYPE).to_numpy()
-    gives_type = is_typed | ~mask_of(count, groups[is_typed])[groups]
-    return lists_by_group(groups[gives_type], types[gives_type], count)
-
-
-def _are_bare_codes(terms: pd.DataFrame) -> "pd.Series[bool]":
-    """Whether a name only repeats the term's code: drug-00321, DOID:9352 or ICD10CM E11.22."""
-    term, name = terms["term"], terms["name"]
-    return (term == "sdkg:" + name) | (term == IDENTIFIED + name) | (term.str.replace(":", " ") == name)
 
 
 def _without_misleading_synonyms(terms: pd.DataFrame) -> pd.DataFrame:

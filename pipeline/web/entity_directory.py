@@ -11,7 +11,8 @@ from domain.concepts import UNKNOWN_TYPE, ConceptLayer
 from domain.text import has_chinese
 from etl.alignment.glossary import entry_for
 from etl.alignment.vetoes import is_abbreviation
-from pipeline.derive.merged_entities import OBSCURE_NAME, MergedEntities
+from pipeline.derive.entity_nodes import OBSCURE_NAME
+from pipeline.derive.merged_entities import MergedEntities
 from pipeline.web.code_titles import chinese_title
 
 

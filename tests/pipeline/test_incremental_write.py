@@ -2,12 +2,16 @@
 
 import errno
 import random
+from datetime import datetime
 from itertools import count
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 
 from cypher.database import Transaction
+from pipeline.derive.column_operations import row_hashes
+from pipeline.derive.stored_tables import UBIQUITOUS_HERBS
 from pipeline.steps.access import writing
 from pipeline.steps.check import check_graph
 from pipeline.truth.blobs import StoredDocument
@@ -191,3 +195,19 @@ def test_a_verdict_and_a_merge_leave_other_entities_unread(app, monkeypatch):
     app("merge", "Drug 2", "Drug 3")
     assert not any(repr(value) in text for value in far for text in seen)
     assert app("db", "check")["intact"]
+
+
+def test_a_node_that_is_written_alone_has_the_digest_that_it_has_among_all(app):
+    rows = [(f"Herb {i}", "Herb", "HAS_COMPOUND", name, "Compound") for i in range(UBIQUITOUS_HERBS) for name in "XY"]
+    app("load", "triples", app.file("facts.tsv", rows))
+    app("merge", "X", "Y")
+    assert app.value("MATCH (e:Entity {ubiquitous: true}) RETURN collect(e.names)") == [["X", "Y"]]
+    assert app("db", "check")["intact"]
+
+
+@pytest.mark.parametrize("value", [True, False, 1970, 2**62 + 1, 0.5, "text", ["a", "b"], datetime(2021, 3, 5)])
+def test_the_hash_of_a_row_is_the_same_beside_a_null(value):
+    both = pa.array([value, None])
+    alone = [row_hashes({"column": both[row : row + 1]})[0] for row in range(2)]
+    assert row_hashes({"column": both}).tolist() == alone
+    assert alone[0] != alone[1]
