@@ -5,8 +5,11 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from domain.arrays import sorted_distinct
 from domain.concepts import built_in_layer
 from domain.reason_wording import Language, ReasonWording
 from domain.tables import Column, TableSchema
@@ -95,6 +98,14 @@ class Knowledge:
         own = Knowledge(entities.reset_index(drop=True), facts, self.relations, rejected)
         return own if len(facts) >= FEWEST_FACTS else self
 
+    @cached_property
+    def entity_hashes(self) -> NDArray[np.int64]:
+        """Of what the models read of an entity besides its facts."""
+        lists = (pa.array(self.entities[name].to_numpy(), pa.list_(pa.string())) for name in ("names", "types"))
+        names, types = (pc.binary_join(own, "\n").to_numpy(zero_copy_only=False) for own in lists)
+        described = self.entities[["id", "mislinked"]].assign(names=names, types=types)
+        return short_hashes(pd.util.hash_pandas_object(described, index=False, categorize=False).to_numpy())
+
     def wording(self, language: Language = "en") -> ReasonWording:
         """What puts reasons about this graph into words."""
         if language not in self._wordings:
@@ -113,3 +124,13 @@ class Knowledge:
             own = zip(self.relations["relation"], self.relations.get("zh", ()), strict=False)
             phrases |= {name: chinese for name, chinese in own if chinese}
         return ReasonWording(names, phrases, language)
+
+
+def short_hashes(hashes: NDArray[np.integer]) -> NDArray[np.int64]:
+    """Sorted and distinct, and of 32 bits, which is enough to tell how much has changed."""
+    return sorted_distinct(hashes.astype(np.uint32).astype(np.int64))
+
+
+def changed_share(then: NDArray[np.int64], now: NDArray[np.int64]) -> float:
+    """The hashes that came or went, as a share of those that there were."""
+    return len(np.setxor1d(then, now, assume_unique=True)) / max(len(then), 1)

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize
 from scipy.special import expit
 
 from domain.predictions import Calibration, CalibrationBin
@@ -33,6 +32,8 @@ def fit_corrections(inputs: Floats, is_fact: Flags, row_weights: Floats | None =
 
     Where there is little to go on, the weights stay near zero and the score stays as it was.
     """
+    from scipy.optimize import minimize  # It is slow to import, and most nights fit nothing.
+
     offsets, corrections = inputs[:, 0].astype(np.float64), inputs[:, 1:].astype(np.float64)
     counts = np.ones(len(inputs)) if row_weights is None else row_weights
 

@@ -38,7 +38,7 @@ class EncodedKnowledge:
 
         self._names = _RealNames(entities)
         self._tags = list(map(cache(_tags_of), types, sources))
-        self.use_kinds(kinds or commonest_kinds(self._tags))
+        self.use_kinds(kinds)
 
         self._type_fit = TypeFit(types, self.relations["domain"], self.relations["range"])
         # [relation or inverse, entity]: whether the entity's types let it be the head of that query.
@@ -65,10 +65,10 @@ class EncodedKnowledge:
         if self.is_mined_verb.any():
             self.is_mined_verb[self.link] = True
 
-    def use_kinds(self, kinds: list[list[str]]) -> None:
+    def use_kinds(self, kinds: list[list[str]] | None) -> None:
         """A trained ranker knows kinds by their numbers, so they must stay as they were when it was trained."""
-        self.kinds = kinds
-        self.metadata = metadata_of(self._names, self._tags, kinds, self.numbering)
+        self.kinds = kinds or commonest_kinds(self._tags)
+        self.metadata = metadata_of(self._names, self._tags, self.kinds, self.numbering)
 
     def leave_to_curated(self, relations: Iterable[str]) -> None:
         """The curated model publishes these. It leaves the ranker the verb for any link."""

@@ -12,6 +12,7 @@ from domain.storage_files import write_json
 from models.array_files import read_arrays, write_arrays
 from models.completion import format_1
 from models.completion.fact_split import SPLIT_FACTS, SPLIT_TERMS, SplitHistory
+from models.completion.measurement import Measurement
 from models.completion.model_manifest import FORMAT, ModelManifest
 from models.embedding.affine import AffineEmbedding
 from models.ranker.blended_ranker import Ranker
@@ -76,6 +77,18 @@ class ModelFolder:
 
     def write_affine_embedding(self, embedding: AffineEmbedding) -> None:
         write_arrays(self.path / "affine.safetensors", vars(embedding), {})
+
+    def read_measurement(self) -> Measurement | None:
+        """None in format 1."""
+        if not (path := self.path / "measurement.safetensors").exists():
+            return None
+        arrays, description = read_arrays(path)
+        return Measurement(setup=str(description["setup"]), **arrays)
+
+    def write_measurement(self, measurement: Measurement) -> None:
+        arrays = measurement._asdict()
+        description = {"setup": arrays.pop("setup")}
+        write_arrays(self.path / "measurement.safetensors", arrays, description)
 
     def read_split(self) -> SplitHistory:
         terms, facts = (pd.read_parquet(self.path / f"{table.name}.parquet") for table in (SPLIT_TERMS, SPLIT_FACTS))

@@ -30,7 +30,8 @@ def candidate_triples(scorer: TripleScorer, settings: CompletionSettings) -> tup
     if scorer.links:
         query_count = int(query_count * QUERY_SHARE_BESIDE_LINKS)
     heads, relations = scorer.promising_queries(query_count, QUERIES_PER_RELATION, QUERIES_PER_KIND)
-    triples, probabilities = scorer.best_answers(heads, relations, ANSWERS_PER_QUERY, scored_here=True)
+    asked = _may_have_answer(scorer, heads, relations, settings)
+    triples, probabilities = scorer.best_answers(heads[asked], relations[asked], ANSWERS_PER_QUERY, scored_here=True)
     if scorer.links:
         others = ~scorer.is_new_mined(triples)
         links = scorer.links.best(LINKS_PER_PLACE * max(min(settings.per_relation, settings.max_predictions), 500))
@@ -38,9 +39,25 @@ def candidate_triples(scorer: TripleScorer, settings: CompletionSettings) -> tup
         links = links[scorer.may_predict(links)]
         triples = np.concatenate([triples[others], links])
         probabilities = np.concatenate([probabilities[others], scorer.probabilities(links)])
-    withheld = withheld_unless_requested(knowledge, scorer.facts, triples, settings.max_known_per_pair)
-    kept = ~is_excluded(withheld | scorer.unsure_signs(triples))
+    kept = ~_is_withheld(scorer, triples, settings)
     return triples[kept], scorer.calibration_inputs(triples[kept], probabilities[kept])
+
+
+def _may_have_answer(scorer: TripleScorer, heads: Ids, relations: Ids, settings: CompletionSettings) -> Flags:
+    """[query]. Beside links, a mined verb is published only for a joined pair, and most queries have none left."""
+    facts = scorer.facts
+    found = ~(scorer.knowledge.is_mined_verb[facts.numbering.forward(relations)] & scorer.pairs_first)
+    rows, tails = facts.pairs[heads].nonzero()
+    triples = np.column_stack([heads[rows], relations[rows], tails])
+    is_wanted = ~found[rows] & scorer.is_scored_from_head(triples)
+    rows, triples = rows[is_wanted], triples[is_wanted]
+    found[rows[~facts.holds(triples) & scorer.may_predict(triples) & ~_is_withheld(scorer, triples, settings)]] = True
+    return np.asarray(found)
+
+
+def _is_withheld(scorer: TripleScorer, triples: Ids, settings: CompletionSettings) -> Flags:
+    withheld = withheld_unless_requested(scorer.knowledge, scorer.facts, triples, settings.max_known_per_pair)
+    return is_excluded(withheld | scorer.unsure_signs(triples))
 
 
 def select(

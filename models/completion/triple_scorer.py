@@ -95,12 +95,13 @@ class TripleScorer:
         numbering, signs = self.facts.numbering, self.knowledge.signs
         forward = numbering.forward(triples[:, 1])
         is_signed = self.knowledge.is_mined_verb[forward] & (signs[forward] != 0) & self.pairs_first
-        votes = self.quotable.relations_joining(numbering.canonical(triples)).toarray()  # [triple, relation]
+        rows = np.flatnonzero(is_signed & (self.facts.count_joining(triples) > 0))
+        votes = self.quotable.relations_joining(numbering.canonical(triples[rows]))  # [triple, relation]
         is_forward = np.arange(numbering.count) < numbering.forward_count
-        agrees = is_forward & (signs == signs[forward, None])
-        majority = (votes * np.where(agrees, 1, -np.abs(signs))).sum(axis=1)
-        is_joined = self.facts.count_joining(triples) > 0
-        return {Exclusion.UNSURE_VERB: is_signed & is_joined & (majority < SURE_MAJORITY)}
+        for_rise, for_fall = (votes @ np.where(is_forward & (signs == sign), 1, -np.abs(signs)) for sign in (1, -1))
+        is_unsure = np.zeros(len(triples), bool)
+        is_unsure[rows] = np.where(signs[forward[rows]] > 0, for_rise, for_fall) < SURE_MAJORITY
+        return {Exclusion.UNSURE_VERB: is_unsure}
 
     def promising_queries(self, count: int, per_relation: int, per_kind: int) -> tuple[Ids, Ids]:
         """The heads and relations of the queries that lack most answers: overall, of each relation and of each kind."""
@@ -143,8 +144,10 @@ class TripleScorer:
 
     def from_scoring_end(self, triples: Ids) -> Ids:
         """The same triples, each with the end that has fewer facts as its head."""
-        turned = self._degree_rank[triples[:, 0]] > self._degree_rank[triples[:, 2]]
-        return np.where(turned[:, None], self.facts.numbering.inverted(triples), triples)
+        return np.where(self.is_scored_from_head(triples)[:, None], triples, self.facts.numbering.inverted(triples))
+
+    def is_scored_from_head(self, triples: Ids) -> Flags:
+        return np.asarray(self._degree_rank[triples[:, 0]] <= self._degree_rank[triples[:, 2]])
 
     def probabilities(self, triples: Ids) -> Floats:
         """[triple]: the tail's probability as the next answer of the head's query; or the odds of a link."""

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 from scipy.special import expit
 
+from domain.code_version import code_digest
 from domain.predictions import CuratedMetrics
 from domain.progress import log
 from domain.statements import REVIEW_SOURCE, TRIPLE
@@ -16,7 +17,6 @@ from models.curated.curated_model import CuratedModel, triples_of
 from models.curated.curated_relations import CURATED_RELATIONS, CuratedRelation
 from models.curated.evidence_graph import EvidenceGraph, holds, link_matrix
 from models.curated.kept_models import fact_keys, kept_relation
-from models.curated.model_fitting import fit_model
 from models.curated.pair_features import PairFeatures
 from models.curated.relation_file import TrainedRelation, TrainingRecord
 from models.curated.relation_model import RelationModel
@@ -65,6 +65,8 @@ def train_curated(knowledge: Knowledge, seed: int, previous: Path | None = None)
 
 def train_relation(graph: EvidenceGraph, task: CuratedRelation, seed: int) -> TrainedRelation | None:
     """None if the relation has too few curated facts. The measured model never sees the test fold."""
+    from models.curated.model_fitting import fit_model  # Most nights keep the models, and LightGBM is slow to import.
+
     everything, count = PairFeatures(graph, task), graph.link_sets[task.links].nnz
     pairs = everything.known + sum(graph.link_sets[name] for name in task.akin)
     subjects, objects = (ends.astype(np.int64) for ends in pairs.nonzero())
@@ -95,7 +97,7 @@ def train_relation(graph: EvidenceGraph, task: CuratedRelation, seed: int) -> Tr
     _ = everything.all_neighbours  # They are stored with the model, so that a question need not find them again.
     triples = triples_of(graph, task.relation, *held_out[["subject", "object"]].to_numpy().T)
     rows = triples.assign(reciprocal_rank=held_out["reciprocal_rank"]).to_numpy().tolist()
-    record = TrainingRecord(seed=seed, metrics=metrics, held_out=rows)
+    record = TrainingRecord(seed=seed, code=code_digest(), metrics=metrics, held_out=rows)
     return TrainedRelation(replace(model, shift=shift, slope=slope), everything, record, fact_keys(graph, task))
 
 

@@ -15,7 +15,7 @@ from domain.statements import ASSOCIATION, CONTRAINDICATION, IS_A
 from models.curated.curated_relations import ADVERSE_EVENT, TREATMENT, Role
 from models.curated.name_structure import name_parts, nested_pairs, numbered_types
 from models.graph import Flags, Floats, Ids
-from models.knowledge import Knowledge
+from models.knowledge import Knowledge, short_hashes
 
 SUBSTANCES = "Drug", "DrugClass", "SmallMolecule"
 CONDITIONS = "Disease", "Symptom", "Phenotype", "Syndrome", "AdverseEvent"
@@ -96,7 +96,7 @@ class EvidenceGraph:
     def hashes(self, heads: Ids, tails: Ids, kinds: np.ndarray) -> Ids:
         """Sorted and distinct. They come from the entities' ids, which outlast a run, as their numbers do not."""
         mixed = pd.util.hash_array(self._id_hashes[heads] ^ kinds) ^ self._id_hashes[tails]
-        return np.sort(pd.unique(mixed.astype(np.uint32))).astype(np.int64)
+        return short_hashes(mixed)
 
     @cached_property
     def fact_hashes(self) -> Ids:

@@ -4,12 +4,14 @@ from pathlib import Path
 
 import numpy as np
 
+from domain.code_version import code_digest
 from domain.errors import MellitusError
 from models.curated.curated_relations import CuratedRelation
 from models.curated.evidence_graph import EvidenceGraph
 from models.curated.relation_file import FactKeys, TrainedRelation, read_relation
+from models.knowledge import changed_share
 
-# Of the relation's facts and verdicts, or of all facts, since the model was fitted.
+# Of the relation's facts and verdicts, of all facts, or of the entities, since the model was fitted.
 MOST_CHANGED_SHARE = 0.05
 
 
@@ -19,13 +21,14 @@ def kept_relation(previous: Path, graph: EvidenceGraph, task: CuratedRelation, s
         stored = read_relation(previous, task.relation, graph, is_same_graph=False)
     except (MellitusError, KeyError):  # That run did not learn the relation, or stored it in another way.
         return None
-    for then, now in zip(stored.keys, fact_keys(graph, task), strict=True):
-        if len(np.setxor1d(then, now, assume_unique=True)) > MOST_CHANGED_SHARE * len(then):
-            return None
+    shares = map(changed_share, stored.keys, fact_keys(graph, task))
+    if max(shares) > MOST_CHANGED_SHARE or stored.record.code != code_digest():
+        return None
     return stored if stored.record.seed == seed and stored.model.feature_names == stored.features.names else None
 
 
 def fact_keys(graph: EvidenceGraph, task: CuratedRelation) -> FactKeys:
     ruled_out = graph.ruled_out(task.relation, denied=True) + graph.ruled_out(task.relation, denied=False)
     verdicts = (graph.link_sets[task.links] + 2 * ruled_out).tocoo()
-    return FactKeys(graph.fact_hashes, graph.hashes(verdicts.row, verdicts.col, verdicts.data.astype(np.uint64)))
+    of_relation = graph.hashes(verdicts.row, verdicts.col, verdicts.data.astype(np.uint64))
+    return FactKeys(graph.fact_hashes, of_relation, graph.source.entity_hashes)

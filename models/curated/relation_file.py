@@ -21,6 +21,7 @@ CSR_PARTS = "data", "indices", "indptr"
 
 class TrainingRecord(BaseModel):
     seed: int
+    code: str = ""  # a digest. Other code may give a feature other values
     metrics: CuratedMetrics
     held_out: list[tuple[str, str, str, float]]  # head, relation, tail and reciprocal rank
 
@@ -30,6 +31,7 @@ class FactKeys(NamedTuple):
 
     of_graph: Ids
     of_relation: Ids  # its curated facts, denials and rejections
+    of_entities: Ids
 
 
 class TrainedRelation(NamedTuple):
@@ -63,7 +65,7 @@ def read_relation(folder: Path, relation: str, graph: EvidenceGraph, is_same_gra
         RelationModel(trees=trees, additive=additive, **cast(dict[str, Any], description["model"])),
         PairFeatures(graph, CURATED_RELATIONS[relation], _likeness(arrays, graph.count) if is_same_graph else None),
         TrainingRecord.model_validate(description["record"]),
-        FactKeys(*(arrays[f"keys/{name}"] for name in FactKeys._fields)),
+        FactKeys(*(arrays.get(f"keys/{name}", np.zeros(0)) for name in FactKeys._fields)),
     )
 
 

@@ -1,4 +1,4 @@
-"""Which device trains, and which process writes."""
+"""Which device trains."""
 
 import os
 from collections.abc import Callable
@@ -42,11 +42,6 @@ def run_on_device(wanted: str, work: Callable[[str], Result]) -> Result:
             raise
         _give_up_gpu(error)
     return work("cpu")
-
-
-def is_leader() -> bool:
-    """Whether this is the only process, or the first of those that torchrun started. It alone writes files."""
-    return "TORCHELASTIC_RUN_ID" not in os.environ or os.environ["RANK"] == "0"
 
 
 def _try_gpu(number: int) -> None:

@@ -19,6 +19,7 @@ NEAREST = 24
 # An attribute that more entities share says little about any two of them, and costs its count squared.
 MOST_HOLDERS = 1000
 WORDS = re.compile(rf"[{CHINESE_CHARACTERS}]+|\d+|[^\W\d_{CHINESE_CHARACTERS}]+")
+UNITS = re.compile(rf"[{CHINESE_CHARACTERS}]|\d+|[^\W\d_{CHINESE_CHARACTERS}]+")
 AFFIX = 5  # letters at either end of a word
 LONGEST_PART = 12  # words or Chinese characters
 
@@ -54,11 +55,11 @@ def name_containment(names: Iterable[list[str]]) -> csr_array:
 
 
 def _units(name: str) -> tuple[str, ...]:
-    return tuple(unit for word in _words(name) for unit in (word if has_chinese(word) else [word]))
+    return tuple(_words(name, UNITS))
 
 
-def _words(name: str) -> list[str]:
-    return WORDS.findall(unicodedata.normalize("NFKC", name).casefold())
+def _words(name: str, pattern: re.Pattern[str] = WORDS) -> list[str]:
+    return pattern.findall(unicodedata.normalize("NFKC", name).casefold())
 
 
 def nearest_neighbours(attributes: csr_array) -> csr_array:

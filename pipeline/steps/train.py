@@ -13,7 +13,7 @@ from domain.risks import RiskMetrics
 from domain.run_metrics import RunMetrics
 from models.completion.training_run import complete
 from models.completion_settings import CompletionSettings
-from models.embedding.device import is_leader
+from models.leading_process import is_leader
 from models.risk.risk_settings import RiskSettings
 from pipeline.settings import overridden
 from pipeline.snapshot import DamagedSnapshot, Snapshot, all_snapshots, choose_snapshot

@@ -12,8 +12,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from domain.reasons import Exclusion, reason_from_json
+from models.completion import selection
 from models.completion.combined_predictor import CombinedPredictor
+from models.completion.predictor import Predictor
+from models.completion.score_calibration import calibrate
 from models.completion.training_run import complete
+from models.completion.triple_scorer import calibrated_scores
 from models.completion_settings import CompletionSettings
 from models.ranker.link_features import RIDGE, VERB_SMOOTHING, LinkFeatures
 from models.ranker.link_training import train_link_model
@@ -135,6 +139,25 @@ def test_a_question_reads_the_stored_tables_and_they_change_no_answer(folder, kn
     monkeypatch.delattr("models.ranker.link_features._leading_eigenvectors")
     monkeypatch.delattr("models.completion.encoded_knowledge.name_containment")
     pd.testing.assert_frame_equal(CombinedPredictor(folder, knowledge).predict("Gene:3", None, 30), computed[0])
+
+
+def test_the_queries_that_are_skipped_would_add_no_candidate(folder, knowledge, monkeypatch):
+    scorer, skipping, asked = Predictor(folder, knowledge)._scorer, selection._may_have_answer, []
+    found = selection.candidate_triples(scorer, QUICK)[0]
+    monkeypatch.setattr(selection, "_may_have_answer", lambda *given: asked.append(skipping(*given)) or slice(None))
+    np.testing.assert_array_equal(selection.candidate_triples(scorer, QUICK)[0], found)
+    assert 0 < asked[0].mean() < 0.9 and not scorer.is_new_mined(found).all()
+
+
+def test_calibrated_scores_add_up_to_the_held_out_facts_among_them(folder, knowledge):
+    scorer = Predictor(folder, knowledge)._scorer
+    triples, inputs = selection.candidate_triples(scorer, QUICK)
+    is_fact = np.random.default_rng(1).random(len(triples)) < 0.2
+    weights, calibration = calibrate(scorer, triples[is_fact], QUICK)
+    scores = calibrated_scores(inputs, weights)
+    rows = selection.select(scorer.knowledge, triples, scores, scorer.facts.count_joining(triples) == 0, QUICK)
+    assert scores[rows].sum() == pytest.approx(is_fact[rows].sum(), rel=0.05)
+    assert sum(band.count for band in calibration.bins) == pytest.approx(len(rows), rel=0.1)
 
 
 def test_the_last_features_are_a_ridge_regression_and_the_fit_of_verbs():

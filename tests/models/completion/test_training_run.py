@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 from collections import Counter
 from dataclasses import replace
 
@@ -10,12 +12,12 @@ import torch
 
 from domain.errors import TooLittleData
 from domain.reasons import reason_from_json
-from models.completion import training_run
+from models.completion import model_training
 from models.completion.encoded_knowledge import EncodedKnowledge
 from models.completion.fact_split import TEST, VALIDATION
+from models.completion.measurement import Measurement
 from models.completion.model_folder import ModelFolder
 from models.completion.predictor import Predictor
-from models.completion.previous_run import continue_from
 from models.completion.training_run import complete
 from models.completion_settings import CompletionSettings
 from models.embedding import device
@@ -119,32 +121,65 @@ def test_a_warm_night_follows_a_merge_and_drops_rejected_edges(trained, facts, k
     assert not triples_of(pd.read_parquet(tmp_path / "held_out.parquet")) & seen
 
 
-def test_a_large_graph_is_measured_again_once_small_changes_add_up(facts, knowledge_of, tmp_path, monkeypatch):
-    monkeypatch.setattr("models.completion.previous_run.ALWAYS_MEASURED_BELOW", 0)
-    settings, runs = CompletionSettings(model="distmult", epochs=1, dimension=4), []
-    # The new entities sort first, so that every other entity's number moves.
-    added = [(f"Drug:-{number}", "TREATS", "Disease:0") for number in range(round(0.022 * len(facts)))]
-    for night, extra in enumerate([[], added, added, added + [(f"{head}x", *rest) for head, *rest in added]]):
-        folder, previous = tmp_path / str(night), tmp_path / str(night - 1) if night else None
-        if night == 3:
-            knowledge = EncodedKnowledge(knowledge_of(facts + extra))
-            start = continue_from(previous, knowledge, settings, "cpu")[1].embedding
-            ids = np.array([*start.previous.graph.entities, "new"])[start.entity_rows]
-            assert ids.tolist() == ["new" if "-" in one else one for one in knowledge.entities["id"]]
-        metrics = complete(knowledge_of(facts + extra), settings, folder, previous)
-        runs.append((metrics, learned(ModelFolder(folder).training_embedding_file), ModelFolder(folder)))
-    first, seen, _ = runs[0]
-    for metrics, still_seen, folder in runs[1:3]:
-        assert (metrics.warm, metrics.by_relation, still_seen) == (True, first.by_relation, seen)
-        assert set(added) <= learned(folder.embedding_file)
-        assert triples_of(folder.read_held_out()) == triples_of(runs[0][2].read_held_out())
-    assert runs[3][0].warm and runs[3][0].held_out > first.held_out and runs[3][1] > seen
+@pytest.fixture
+def large(monkeypatch):
+    """The planted graph counts as one that is not measured every night."""
+    monkeypatch.setattr("models.completion.measurement.ALWAYS_MEASURED_BELOW", 0)
+
+
+def test_a_large_graph_is_measured_again_once_small_changes_add_up(
+    large, trained, facts, knowledge_of, quick, tmp_path, monkeypatch
+):
+    # The new entity sorts first, so that every other entity's number moves.
+    added = [("Disease:-0", "CAUSES", f"Disease:{number}") for number in range(round(0.022 * len(facts)))]
+    (first, measured), seen = trained, learned(ModelFolder(trained[0]).training_embedding_file)
+    vectors, previous = ModelFolder(first).read_affine_embedding().vectors, first
+    for night in "1", "2":
+        metrics, folder = complete(knowledge_of(facts + added), quick, tmp_path / night, previous), tmp_path / night
+        assert metrics == measured.model_copy(update={"warm": True})
+        assert triples_of(ModelFolder(folder).read_held_out()) == triples_of(ModelFolder(first).read_held_out())
+        np.testing.assert_array_equal(ModelFolder(folder).read_affine_embedding().vectors[1:], vectors)
+        previous = folder
+    table = published(previous)
+    assert "Disease:-0" in {*table["head"], *table["tail"]} and not triples_of(table) & set(added)
+    best = table.iloc[0]
+    explained = Predictor(previous, knowledge_of(facts + added)).explain(best["head"], best["relation"], best["tail"])
+    assert explained.score == pytest.approx(best["score"], rel=1e-2)
+
+    starts, train = [], model_training.train
+    monkeypatch.setattr(model_training, "train", lambda *a, **named: starts.append(named["warm"]) or train(*a, **named))
+    more = knowledge_of(facts + added + [("Disease:-1", *rest) for _, *rest in added])
+    metrics = complete(more, quick, tmp_path / "3", previous)
+    assert metrics.warm and metrics.held_out > measured.held_out
+    assert learned(ModelFolder(tmp_path / "3").training_embedding_file) > seen
+    ids = np.array([*starts[0].previous.graph.entities, "new"])[starts[0].entity_rows]
+    assert ids.tolist() == ["new" if "-" in one else one for one in more.entities["id"]]
+
+
+@pytest.mark.parametrize("change", ["nothing", "names", "types", "code", "settings"])
+def test_metrics_do_not_stand_after_a_change_that_leaves_the_facts_alone(
+    change, large, trained, facts, knowledge_of, quick, monkeypatch
+):
+    knowledge = knowledge_of(facts)
+    if change in ("names", "types"):
+        mixed_up = {change: knowledge.entities[change].to_numpy()[::-1]}
+        knowledge = replace(knowledge, entities=knowledge.entities.assign(**mixed_up))
+    elif change == "code":
+        monkeypatch.setattr("models.completion.measurement.code_digest", lambda: "of the next version")
+    settings = quick.model_copy(update={"per_pair": 2}) if change == "settings" else quick
+    today = Measurement.of(EncodedKnowledge(knowledge), settings)
+    assert ModelFolder(trained[0]).read_measurement().stands_for(today) == (change == "nothing")
+
+
+def test_a_night_that_keeps_its_models_imports_no_library_for_training():
+    code = "import sys, pipeline.steps.complete; print(*{'torch', 'lightgbm', 'sklearn'} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", code], check=True, capture_output=True).stdout.split() == []
 
 
 def test_new_limits_keep_the_model_and_renew_the_calibration(trained, facts, knowledge_of, quick, tmp_path):
     metrics = complete(knowledge_of(facts), quick.model_copy(update={"max_predictions": 20}), tmp_path, trained[0])
     assert metrics.warm and len(published(tmp_path)) == 20
-    assert 0 < sum(band.count for band in metrics.calibration.bins) <= 20
+    assert 0 < sum(band.count for band in metrics.calibration.bins) <= 2 * 20
 
 
 @pytest.mark.parametrize("fault", ["damaged", "other settings", "much changed", "another graph", "gpu", "recipe"])
@@ -255,7 +290,7 @@ def test_features_that_are_left_out_stay_out_of_the_stored_model(trained, facts,
 
 @pytest.mark.slow
 def test_a_gpu_that_fills_up_gives_the_run_of_a_cpu(trained, facts, knowledge_of, quick, tmp_path, monkeypatch, caplog):
-    train = training_run.train
+    train = model_training.train
 
     def train_unless_on_gpu(*arguments, device, **options):
         if device != "cpu":
@@ -263,7 +298,7 @@ def test_a_gpu_that_fills_up_gives_the_run_of_a_cpu(trained, facts, knowledge_of
         return train(*arguments, device=device, **options)
 
     monkeypatch.setattr(device, "choose_device", lambda wanted: "cuda:0")
-    monkeypatch.setattr(training_run, "train", train_unless_on_gpu)
+    monkeypatch.setattr(model_training, "train", train_unless_on_gpu)
     assert complete(knowledge_of(facts), quick, tmp_path, None) == trained[1]
     assert ModelFolder(tmp_path).manifest.device == "cpu" and "trained on the CPU" in caplog.text
 

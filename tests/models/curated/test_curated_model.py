@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -44,7 +46,7 @@ def test_stored_trees_score_as_lightgbm_does():
 
 
 @pytest.mark.slow
-def test_trees_are_kept_until_a_twentieth_of_the_facts_has_changed(world, run, tmp_path):
+def test_trees_are_kept_until_a_twentieth_of_the_facts_has_changed(world, run, tmp_path, monkeypatch):
     run.model.save(tmp_path)
     facts = world.facts()
     for fewer, seed, is_kept in (3, 0, True), (40, 0, False), (0, 1, False):
@@ -53,6 +55,11 @@ def test_trees_are_kept_until_a_twentieth_of_the_facts_has_changed(world, run, t
         if kept:
             assert np.array_equal(kept.model.trees.values, run.model.relation_model("TREATS").trees.values)
             assert kept.features.known.nnz == run.model.features("TREATS").known.nnz - fewer
+    same = world.knowledge(facts)
+    renamed = replace(same, entities=same.entities.assign(names=same.entities["names"].to_numpy()[::-1]))
+    assert kept_relation(tmp_path, EvidenceGraph(renamed), TREATS, 0) is None
+    monkeypatch.setattr("models.curated.kept_models.code_digest", lambda: "of the next version")
+    assert kept_relation(tmp_path, EvidenceGraph(same), TREATS, 0) is None
 
 
 @pytest.mark.slow
