@@ -15,7 +15,7 @@ def backup(
     file: Annotated[Path | None, typer.Argument(help="Unset: a dated zip in the current folder.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Save the graph, the verdicts and the published model in one file."""
+    """Save the graph, the verdicts, the published model and the access log in one file."""
     path = file_to_write(file or Path(), f"mellitus-{datetime.now():%Y%m%d-%H%M%S}.zip")
     show(steps.backup.backup(workspace(), path), as_json)
 

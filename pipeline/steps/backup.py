@@ -1,4 +1,4 @@
-"""A backup is a zip of the truth, the history of runs, the live snapshot and what users added to the graph."""
+"""A backup is a zip of the truth, the history of runs, the live snapshot, the access log and users' additions."""
 
 import hashlib
 import shutil
@@ -17,6 +17,8 @@ from cypher.schema import FORMAT, check_format
 from domain.errors import InputError
 from domain.progress import log
 from domain.storage_files import make_private_folder, replacing
+from pipeline.access_log import restore_accesses
+from pipeline.pseudonyms import restore_keys
 from pipeline.snapshot import MANIFEST, DamagedSnapshot, Snapshot, delete_snapshots, new_id
 from pipeline.steps.access import writing
 from pipeline.steps.forget import remove_forgotten
@@ -30,6 +32,7 @@ from pipeline.truth.typed_store import Truth
 from pipeline.workspace import Workspace
 
 INDEX = "backup.json"
+KEYS, ACCESSES = "audit/pseudonym.key", "audit/access_log.jsonl"
 UNREADABLE = (
     *(FileNotFoundError, IsADirectoryError, zipfile.BadZipFile, zlib.error, EOFError),
     *(KeyError, ValueError, TypeError, RecursionError),
@@ -72,6 +75,11 @@ def backup(workspace: Workspace, path: Path) -> BackupResult:
             archive.writestr(INDEX, index.model_dump_json(exclude_unset=True))
             for number, content in enumerate(contents.values()):
                 archive.writestr(f"blobs/{number}", content)
+            # A backup of knowledge alone may be handed on, and whoever restores it must not come to share our key.
+            if truth.sources(PATIENT_KIND) or workspace.access_log.exists():
+                for name, file in (KEYS, workspace.pseudonym_key), (ACCESSES, workspace.access_log):
+                    if file.exists():
+                        archive.write(file, name)
             if snapshot:
                 for name in (MANIFEST, *snapshot.manifest.files):
                     archive.write(snapshot.folder / name, f"snapshot/{name}")
@@ -92,6 +100,10 @@ def restore(workspace: Workspace, path: Path, force: bool, forgotten_file: Path 
         try:
             index, contents = _unpack(path, scratch)
             kept = [Snapshot.open(held).verify().copy_into(workspace.snapshots).id for held in scratch.glob("snapshot")]
+            if (scratch / KEYS).is_file():
+                restore_keys(workspace.pseudonym_key, (scratch / KEYS).read_bytes())
+            if (scratch / ACCESSES).is_file():
+                restore_accesses(workspace.access_log, (scratch / ACCESSES).read_bytes())
         finally:
             shutil.rmtree(scratch)
 
@@ -138,7 +150,7 @@ def _live_snapshot(workspace: Workspace, truth: Truth) -> Snapshot | None:
 
 
 def _unpack(path: Path, folder: Path | None) -> tuple[BackupIndex, dict[str, bytes]]:
-    """The snapshot goes into `folder`, if there is one."""
+    """The snapshot, the access log and its key go into `folder`, if there is one."""
     try:
         with zipfile.ZipFile(path) as archive:
             # Backups are not compressed, so one that would grow is not ours.
@@ -147,7 +159,9 @@ def _unpack(path: Path, folder: Path | None) -> tuple[BackupIndex, dict[str, byt
             check_format(BackupFormat.model_validate_json(archive.read(INDEX)).format, f"The backup {path}")
             index = BackupIndex.model_validate_json(archive.read(INDEX))
             if folder:
-                archive.extractall(folder, [name for name in archive.namelist() if name.startswith("snapshot/")])
+                archive.extractall(
+                    folder, [one for one in archive.namelist() if one.startswith(("snapshot/", "audit/"))]
+                )
             contents = {key: archive.read(f"blobs/{number}") for number, key in enumerate(index.blobs)}
             if _digests(contents) != index.blobs:
                 raise zipfile.BadZipFile

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from cypher.patient_reads import read_patient, read_risks
 from domain.risk_reasons import RiskReason
 from domain.risks import OutcomeMetrics
-from pipeline.pseudonyms import LoadedPatients, Pseudonyms
+from pipeline.pseudonyms import LoadedPatients, read_pseudonyms
 from pipeline.web.served_graph import ServedGraph
 
 RISK_COLUMNS = ["source", "patient", "outcome", "score", "reasons"]
@@ -24,7 +24,7 @@ class ServedOutcome(NamedTuple):
 class ServedPatients:
     def __init__(self, graph: ServedGraph) -> None:
         cohorts = graph.merged.sources.cohorts
-        self.pseudonyms = Pseudonyms(graph.workspace.pseudonym_key)
+        self.pseudonyms = read_pseudonyms(graph.workspace.pseudonym_key)[0]
         self.loaded = LoadedPatients(self.pseudonyms, cohorts)
         learned = graph.run.metrics.complications if graph.run and graph.run.metrics else {}
         self.outcomes: dict[str, list[ServedOutcome]] = {}

@@ -229,3 +229,30 @@ def test_a_plot_keeps_every_point_inside_and_higher_values_higher(values):
         assert all(0 <= x <= WIDTH and TOP <= y <= BOTTOM for x, y in points)
         heights = [y for _, (_, y) in sorted(zip(numbers, points, strict=True))]
         assert heights == sorted(heights, reverse=True)
+
+
+def test_a_restore_on_another_machine_brings_the_access_log_and_takes_no_entry_away(clinic, workbench):
+    li, workspace = workbench.client("clinician", "Li"), clinic.workspace
+    link = f"/patients/record?pseudonym={pseudonym_of(li, 'QZ7701')}"
+    clinic("db", "backup", "saved.zip")
+    # The other machine has made a key of its own, and has shown a patient under it.
+    workspace.access_log.unlink()
+    workspace.pseudonym_key.unlink()
+    clinic("load", "emr", clinic.file("ward.tsv", EVENTS[:1], HEADER), "--source", "ward")
+    wu = workbench.client("clinician", "Wu")
+    pseudonym_of(wu, "QZ7702")
+    assert wu.get(link).status_code == 404
+
+    for _ in range(2):
+        clinic("db", "restore", "saved.zip", "--force")
+    workbench.refresh()
+    assert li.get(link).status_code == 200
+    logged = [(row["account"], row["view"], row["patient"]) for row in clinic("access-log")]
+    assert logged == [("Li", "search", "QZ7701"), ("Wu", "search", "QZ7702"), ("Li", "record", "QZ7701")]
+    assert [row["account"] for row in clinic("access-log", "--patient", "QZ7702")] == ["Wu"]
+    assert {stat.S_IMODE(path.stat().st_mode) for path in (workspace.access_log, workspace.pseudonym_key)} == {0o600}
+
+
+def test_a_backup_of_knowledge_alone_hands_on_no_key(small_graph, workbench):
+    small_graph("db", "backup", "saved.zip")
+    assert small_graph.workspace.pseudonym_key.read_bytes() not in (small_graph.folder / "saved.zip").read_bytes()
