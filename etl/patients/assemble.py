@@ -8,6 +8,7 @@ import pandas as pd
 from domain.errors import InputError
 from domain.records import CONTEXT, Records
 from etl.patients.clinical_content import lack_content, with_void_results
+from etl.patients.codes import CODE_AS_DECIMAL
 from etl.patients.corrections.cancellations import cancellations_among
 from etl.patients.corrections.demographics import statements_in
 from etl.patients.corrections.reconcile import Statements, reconcile
@@ -21,8 +22,6 @@ from etl.patients.privacy.scrubbing import check_ids, without_identities
 from etl.patients.units.result_numbers import with_assumed_units
 
 TURNS_PER_FILE = 2**32
-# pandas saves a column of numbers with gaps as decimals. With fewer digits, it may be an ICD-9 code.
-CODE_AS_DECIMAL = r"^(\d{4,})\.0$"
 
 
 def assemble(extract: Extract, options: EmrOptions) -> Load:

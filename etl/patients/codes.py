@@ -23,13 +23,15 @@ SHAPES = {
     "DIAGNOSED": {
         "ICD9CM": r"\d{1,3}\.\d\d?|V\d\d(?:\.?\d\d?)?|E[089]\d\d\.\d",
         "ICD10": rf"(?i)[A-Z]\d\d(?:\.[0-9A-Z]{{1,8}}|\d[0-9A-Z]{{0,3}})?[+*†]?(?:\s*{ICD10}(?:\.\w+)?\*?)?",
-        "SNOMED": r"[1-9]\d{2,14}[01]0\d(?:\.0)?",
+        "SNOMED": r"[1-9]\d{2,14}[01]0\d",
     },
     "TESTED": {"LOINC": r"\d{3,6}-\d"},
     "TOOK": {"ATC": r"[A-Z]\d\d[A-Z]{2}\d\d"},
 }
 NO_DISEASE = {"ICD9CM": ("E", "V"), "ICD10": ("V", "W", "X", "Y", "Z")}
 BARE_ICD9 = r"\d{1,5}"
+# pandas saves a column of numbers with gaps as decimals. With fewer digits, it may be an ICD-9 code.
+CODE_AS_DECIMAL = r"^(\d{4,})\.0$"
 
 
 def system_named(text: str) -> str:
@@ -42,6 +44,7 @@ def system_named(text: str) -> str:
 
 
 def system_by_shape(kind: str, code: str) -> str:
+    code = re.sub(CODE_AS_DECIMAL, r"\1", code)
     return next((system for system, shape in SHAPES[kind].items() if re.fullmatch(shape, code)), "")
 
 
