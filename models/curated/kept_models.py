@@ -19,7 +19,7 @@ def kept_relation(previous: Path, graph: EvidenceGraph, task: CuratedRelation, s
     """The stored model over the features of today's graph, or None if it must be fitted again."""
     try:
         stored = read_relation(previous, task.relation, graph, is_same_graph=False)
-    except (MellitusError, KeyError):  # That run did not learn the relation, or stored it in another way.
+    except MellitusError:  # That run did not learn the relation.
         return None
     shares = map(changed_share, stored.keys, fact_keys(graph, task))
     if max(shares) > MOST_CHANGED_SHARE or stored.record.code != code_digest():
