@@ -57,7 +57,13 @@ class MergedFacts:
 
     def strength(self) -> pa.Array:
         """The strongest that any statement of a contraindication gives. Null for other facts."""
-        strongest = np.full(len(self), len(STRENGTHS))
-        for place, strength in reversed(list(enumerate(STRENGTHS))):
-            strongest[self._triple_of_statement[(self.statements["strength"] == strength).to_numpy()]] = place
+        strongest = strongest_of(self._triple_of_statement, self.statements["strength"], len(self))
         return pa.array([*STRENGTHS, None], pa.large_string()).take(strongest)
+
+
+def strongest_of(groups: Rows, strengths: "pd.Series[str]", count: int) -> Rows:
+    """For each group of statements, its strongest one's place in STRENGTHS. With none, the place after the last."""
+    strongest = np.full(count, len(STRENGTHS))
+    for place, strength in reversed(list(enumerate(STRENGTHS))):
+        strongest[groups[(strengths == strength).to_numpy()]] = place
+    return strongest

@@ -7,9 +7,10 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from domain.statements import IS_A, STRENGTHS
-from pipeline.derive.column_operations import Rows
+from domain.statements import IS_A
+from pipeline.derive.column_operations import Rows, mask_of, numbered
 from pipeline.derive.doubted_facts import doubts_of
+from pipeline.derive.merged_facts import strongest_of
 from pipeline.truth.stored_source import BRIDGE_SOURCE, GLOSSARY_SOURCE
 from pipeline.web.served_graph import ServedGraph
 
@@ -23,8 +24,6 @@ class SourceStatement(NamedTuple):
     place: str
     word: str
     quote: str
-    strength: str
-    action: str
 
 
 class RowsByEntity:
@@ -46,7 +45,8 @@ class ServedFacts:
     def __init__(self, graph: ServedGraph) -> None:
         merged, count = graph.merged, len(graph.directory.ids)
         parts = merged.facts, merged.denials
-        said = pd.concat([part.statements[[*SourceStatement._fields, "head", "relation", "mined"]] for part in parts])
+        columns = [*SourceStatement._fields, "head", "relation", "mined", "strength", "action"]
+        said = pd.concat([part.statements[columns] for part in parts])
         heads, tails = np.concatenate([part.heads for part in parts]), np.concatenate([part.tails for part in parts])
         is_denial = np.arange(len(said)) >= len(merged.facts.heads)
         hidden: NDArray[np.bool_] = merged.rest_on_records(said) & graph.directory.public[heads]
@@ -65,18 +65,17 @@ class ServedFacts:
         is_turned = self.is_symmetric[relations] & (heads > tails)
         pairs = np.where(is_turned, tails * count + heads, heads * count + tails)
         codes = (pairs * len(names) + relations) * 2 + is_denial
-        self._order = np.argsort((codes * len(FACT_KINDS) + kinds) * 2 + (said["quote"] == "").to_numpy())
+        self._order = np.lexsort(((said["quote"] == "").to_numpy(), kinds, codes))
         starts = np.flatnonzero(np.diff(codes[self._order], prepend=-1))
         self._starts, first = np.append(starts, len(said)), self._order[starts]
         self._statements = pa.Table.from_pandas(said[list(SourceStatement._fields)], preserve_index=False)
         self._statements = self._statements.combine_chunks()
+        self._labels = {column: numbered(said[column]) for column in ("source", "action")}
 
         self.heads: Rows = heads[first]
         self.tails: Rows = tails[first]
         self.relations, self.kinds, self.statement_counts = relations[first], kinds[first], np.diff(self._starts)
-        # Of each fact, its strongest statement's place in STRENGTHS. With none, the place after the last.
-        places = np.select([said["strength"] == one for one in STRENGTHS], range(len(STRENGTHS)), len(STRENGTHS))
-        self.strengths = np.minimum.reduceat(places[self._order], starts)
+        self.strengths = strongest_of(np.searchsorted(codes[first], codes), said["strength"], len(first))
         self.of_entity = RowsByEntity(self.heads, self.tails, count)
         is_public = graph.directory.public[self.heads] & graph.directory.public[self.tails]
         self.degrees = np.bincount(np.concatenate([self.heads[is_public], self.tails[is_public]]), minlength=count)
@@ -90,7 +89,7 @@ class ServedFacts:
         doubts = dict(zip(merged.triple_codes(triples).tolist(), zip(found.causes, against, strict=True), strict=True))
         facts = zip(mined.tolist(), merged.triple_codes(own.iloc[mined]).tolist(), strict=True)
         self.doubts: dict[int, tuple[str, str]] = {fact: doubts[code] for fact, code in facts if code in doubts}
-        self.is_doubted = np.isin(np.arange(len(own)), list(self.doubts))
+        self.is_doubted = mask_of(len(own), np.fromiter(self.doubts, np.intp))
 
     def other_ends(self, facts: Rows, entity: int) -> Rows:
         return self.heads[facts] + self.tails[facts] - entity
@@ -112,9 +111,17 @@ class ServedFacts:
         fits &= (self.heads[facts] == head) | self.is_symmetric[self.relations[facts]]
         return int(facts[fits][0]) if fits.any() else None
 
+    def distinct(self, fact: int, column: Literal["source", "action"]) -> list[str]:
+        """What any of its statements gives, the most trusted first."""
+        numbers, values = self._labels[column]
+        return [values[number] for number in dict.fromkeys(numbers[self._rows_of(fact)].tolist()) if values[number]]
+
     def statements(self, facts: list[int], most: int) -> list[list[SourceStatement]]:
         """The first statements of each fact."""
-        own_rows = [self._order[self._starts[fact] : self._starts[fact + 1]][:most] for fact in facts]
+        own_rows = [self._rows_of(fact)[:most] for fact in facts]
         taken = self._statements.take(np.concatenate([np.zeros(0, np.intp), *own_rows]))
         rows = map(SourceStatement, *(column.to_pylist() for column in taken.columns))
         return [[next(rows) for _ in own] for own in own_rows]
+
+    def _rows_of(self, fact: int) -> Rows:
+        return self._order[self._starts[fact] : self._starts[fact + 1]]

@@ -13,8 +13,6 @@ from pipeline.web.served_facts import FACT_KINDS, FactKind, ServedFacts, SourceS
 from pipeline.web.stored_sentences import source_words
 
 CAUTION_RELATIONS = CONTRAINDICATION, ADVERSE_EVENT
-# The sources and the actions of a fact are read from this many of its statements.
-STATEMENTS_READ = 20
 
 
 class ShownStatement(BaseModel):
@@ -44,7 +42,7 @@ class ShownFact(BaseModel):
 def shown_facts(naming: EntityNaming, facts: Iterable[int], statements: int = 3) -> list[ShownFact]:
     index, rows = naming.graph.part(ServedFacts), list(facts)
     shown = []
-    for fact, said in zip(rows, index.statements(rows, STATEMENTS_READ), strict=True):
+    for fact, said in zip(rows, index.statements(rows, statements), strict=True):
         relation, kind = index.relation_names[index.relations[fact]], FACT_KINDS[index.kinds[fact]]
         shown.append(
             ShownFact(
@@ -56,10 +54,10 @@ def shown_facts(naming: EntityNaming, facts: Iterable[int], statements: int = 3)
                 caution=relation in CAUTION_RELATIONS and kind != "denied",
                 doubt=doubt_sentence(naming.language, *index.doubts.get(fact, ("", "")), naming.relation),
                 strength=(*STRENGTHS, None)[index.strengths[fact]],
-                action=", ".join(dict.fromkeys(one.action for one in said if one.action)) or None,
-                sources=list(dict.fromkeys(one.source for one in said)),
+                action=", ".join(index.distinct(fact, "action")) or None,
+                sources=index.distinct(fact, "source"),
                 statement_count=int(index.statement_counts[fact]),
-                statements=[_shown_statement(naming, fact, one) for one in said[:statements]],
+                statements=[_shown_statement(naming, fact, one) for one in said],
             )
         )
     return shown

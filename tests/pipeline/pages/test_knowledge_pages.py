@@ -96,6 +96,16 @@ def test_search_entities_and_paths(small_graph, workbench):
         assert "&lt;img" in text and "<img" not in text, address
 
 
+def test_a_fact_names_every_source_however_often_one_states_it(app, request):
+    header = "head", "head_type", "relation", "tail", "tail_type", "evidence"
+    fact = "metformin", "Drug", "CONTRAINDICATED_IN", "renal failure", "Disease"
+    app("load", "triples", app.file("many.tsv", [(*fact, f"Sentence {number}.") for number in range(30)], header))
+    app("load", "triples", app.file("one.tsv", [fact]))
+    (shown,) = request.getfixturevalue("workbench").client("viewer").get("/api/facts?id=metformin").json()["facts"]
+    assert (shown["statement_count"], shown["sources"]) == (31, ["many", "one"])
+    assert [one["sentence"] for one in shown["statements"][:2]] == ["Sentence 0.", "Sentence 1."]
+
+
 @pytest.mark.slow
 def test_search_by_keyboard_with_an_input_method_and_after_back(chromium, small_graph, workbench):
     page = workbench.page("viewer", language="zh-CN", width=375)
