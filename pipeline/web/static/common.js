@@ -4,14 +4,14 @@
 export async function api(address, { method = "GET", body, signal } = {}) {
   const headers = { "X-CSRF-Token": document.querySelector('meta[name="csrf-token"]').content };
   if (body !== undefined) headers["Content-Type"] = "application/json";
-  let response;
+  let response, answer;
   try {
     response = await fetch(address, { method, headers, signal, body: JSON.stringify(body) });
+    answer = await response.json();
   } catch (error) {
     throw error.name === "AbortError" ? error : new Error(document.body.dataset.offline);
   }
   if (response.status === 401) location.reload(); // This leads to signing in, and then back here.
-  const answer = await response.json().catch(() => ({ detail: document.body.dataset.offline }));
   if (!response.ok) throw new Error(answer.detail);
   return answer;
 }

@@ -136,6 +136,12 @@ def test_search_by_keyboard_with_an_input_method_and_after_back(chromium, small_
     page.get_by_role("link", name="English").click()
     expect(page.locator(".drawing.tall")).to_contain_text("type 2 diabetes")
 
+    # An answer that breaks off is no list of names.
+    page.route("**/api/search?*", lambda route: route.fulfill(body='[{"na'))
+    page.goto("/")
+    page.locator("#q").fill("met")
+    expect(page.locator("#q-options")).to_have_text(all_sentences()["common.offline"]["en"])
+
 
 @pytest.mark.slow
 def test_leads_are_listed_drawn_and_scored_as_the_commands_do(chromium, example, workbench):
