@@ -62,14 +62,14 @@ class ServedModel:
 
 def served_model(graph: ServedGraph) -> ServedModel | None:
     """None before the first run, or if its snapshot is not in this workspace. Published leads are shown even then."""
-    return _read_model(graph.workspace.snapshots / graph.run.id) if graph.run else None
+    try:
+        return _read_model(graph.workspace.snapshots / graph.run.id) if graph.run else None
+    except MellitusError as error:  # This is not kept, since a restore may bring the snapshot.
+        log.warning("The model cannot be asked until the next run. %s", describe(error))
+        return None
 
 
 @lru_cache(maxsize=1)
 def _read_model(folder: Path) -> ServedModel | None:
-    try:
-        snapshot = Snapshot.open(folder).verify()
-        return ServedModel(snapshot) if snapshot.metrics.links else None
-    except MellitusError as error:
-        log.warning("The model cannot be asked until the next run. %s", describe(error))
-        return None
+    snapshot = Snapshot.open(folder).verify()
+    return ServedModel(snapshot) if snapshot.metrics.links else None

@@ -17,6 +17,8 @@ from pipeline.steps.access import reading
 from pipeline.web.application import PREPARED, create_app
 from pipeline.web.graph_follower import GraphFollower
 from pipeline.web.rendering import compile_templates
+from pipeline.web.served_graph import ServedGraph
+from pipeline.web.served_model import served_model
 from pipeline.web.sessions import Sessions
 from pipeline.web.verdict_follower import VerdictFollower
 from pipeline.web.workbench import Workbench
@@ -51,7 +53,7 @@ class WebServer:
         """With the graph in memory, and the socket listening."""
         settings = self._settings
         with self.socket, reading(self._workspace) as database, VerdictFollower(database):
-            follower = GraphFollower(self._workspace, database, PREPARED)
+            follower = GraphFollower(self._workspace, database, [*PREPARED, self._prepare_worker])
             sessions = Sessions(Accounts(self._workspace.accounts))
             self.workbench = Workbench(self._workspace, database, follower, sessions)
             self.app = create_app(self.workbench, settings)
@@ -75,6 +77,10 @@ class WebServer:
             finally:
                 follower.stop()
                 self.workbench.lead_worker.close()
+
+    def _prepare_worker(self, graph: ServedGraph) -> None:
+        if model := graph.part(served_model):
+            self.workbench.lead_worker.prepare(model.folder)
 
 
 def _check_certificate(settings: WorkbenchSettings) -> None:

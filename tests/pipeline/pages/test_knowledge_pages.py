@@ -2,6 +2,8 @@
 
 import csv
 import io
+import multiprocessing
+import shutil
 import time
 
 import pytest
@@ -176,3 +178,17 @@ def test_leads_are_listed_drawn_and_scored_as_the_commands_do(chromium, example,
     example("complete", "--force")
     workbench.refresh()
     assert client.get("/api/lead", params=triple).json()["run"] not in (detail["run"], None)
+
+
+@pytest.mark.slow
+def test_a_restored_model_is_served_and_is_loaded_before_anyone_asks_for_leads(example, request):
+    example("db", "backup", "saved.zip")
+    shutil.rmtree(example.workspace.snapshots)
+    others = set(multiprocessing.active_children())
+    workbench = request.getfixturevalue("workbench")
+    assert workbench.client("viewer").post("/api/score", json=[]).json()["code"] == "leads.no_model"
+    example("db", "restore", "saved.zip", "--force")
+    assert workbench.client("viewer").post("/api/score", json=[]).json() == []
+    (worker,) = set(multiprocessing.active_children()) - others
+    workbench.server.workbench.lead_worker.close()
+    assert not worker.is_alive()
