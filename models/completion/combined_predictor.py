@@ -10,6 +10,7 @@ from domain.errors import InputError
 from domain.predictions import CURATED, PREDICTIONS
 from domain.reason_wording import Language
 from domain.reasons import Exclusion, Explanation, Remark, reason_from_json
+from domain.statements import CONTRAINDICATION, may_state_help
 from models.completion.exclusions import is_excluded
 from models.completion.merged_predictions import best_first
 from models.completion.model_folder import ModelFolder
@@ -101,7 +102,7 @@ class CombinedPredictor:
         )
 
     def scores(self, triples: pd.DataFrame) -> pd.DataFrame:
-        """`score`, `basis` and `known` for each row of ids, as `explain` gives them. Null where no model can say."""
+        """`score`, `basis`, `known` and `harmful` for each row of ids. The score is null where no model can say."""
         graph, model = self._graph, self.curated
         heads, tails = graph.numbers(triples["head"]), graph.numbers(triples["tail"])
         known, covered = self._is_known(triples), self._is_covered(triples)
@@ -111,11 +112,20 @@ class CombinedPredictor:
             if rows.any():
                 scores[rows] = model.score(relation, *model.as_pairs(relation, heads[rows], tails[rows])).scores
                 bases[rows] = CURATED
-        rest = ~covered & ~known & (heads >= 0) & (tails >= 0)
+        is_named = (heads >= 0) & (tails >= 0)
+        rest, harmful = ~covered & ~known & is_named, np.zeros(len(triples), bool)
         if rest.any():
             by_ranker = self.ranker.scores(triples[rest])
             scores[rest], bases[rest] = by_ranker["score"], by_ranker["basis"]
-        return pd.DataFrame({"score": scores, "basis": bases, "known": known}, index=triples.index)
+        harmful[is_named] = self._is_harmful(triples[is_named])
+        return pd.DataFrame({"score": scores, "basis": bases, "known": known, "harmful": harmful}, index=triples.index)
+
+    def _is_harmful(self, triples: pd.DataFrame) -> Flags:
+        graph, effects = self._graph, self._knowledge.relations.set_index("relation")["effect"]
+        helping = [name for name, effect in effects.items() if may_state_help(str(name), effect)]
+        ends = graph.numbers(triples["head"]), graph.numbers(triples["tail"])
+        stated = triples["relation"].isin(helping).to_numpy() & holds(graph.of_relation(CONTRAINDICATION), *ends)
+        return np.asarray(stated | self.curated.overrules(triples)[Exclusion.KNOWN_HARM])
 
     def _by_ranker(self, head: str, relation: str, tail: str, language: Language) -> Explanation:
         for entity in head, tail:

@@ -57,20 +57,25 @@ def still_open(graph: MergedGraph, found: pd.DataFrame) -> pd.DataFrame:
 
 
 class KnownToday:
-    """Tells which triples over a run's entity ids are facts now."""
+    """Tells which triples over a run's entity ids are facts now, and which are contraindicated."""
 
     def __init__(self, graph: MergedGraph, members: pd.DataFrame) -> None:
         self._graph, self._rows = graph, _rows_today(graph, members)
         self._facts = pd.Index(graph.triple_codes(graph.facts.triples)).unique()
+        self._contraindications = graph.facts.triples[graph.facts.triples["relation"] == CONTRAINDICATION]
 
     def corrected(self, triples: pd.DataFrame, scored: pd.DataFrame) -> pd.DataFrame:
-        """A run's `score`, `basis` and `known` of the triples. A new fact scores 1, and a former one 0."""
+        """A run's scores of the triples. A new fact scores 1, and a former one 0."""
         today = _moved(*self._rows, triples)
         is_fact = self._facts.get_indexer(pd.Index(self._graph.triple_codes(today))) >= 0
         known = triples.index.isin(today.index[is_fact])
         changed = known != scored["known"]
+        contraindicated = today.index[_conflicts_over_contraindication(self._graph, today, self._contraindications)]
         return scored.assign(
-            score=scored["score"].mask(changed, known.astype(float)), basis=scored["basis"].mask(changed), known=known
+            score=scored["score"].mask(changed, known.astype(float)),
+            basis=scored["basis"].mask(changed),
+            known=known,
+            harmful=scored["harmful"] | triples.index.isin(contraindicated),
         )
 
 

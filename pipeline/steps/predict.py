@@ -11,7 +11,8 @@ from cypher.lookup import FoundEntity, find_relation, find_triple
 from cypher.run_nodes import live_run
 from domain.errors import InputError
 from domain.reason_wording import Language
-from domain.reasons import Explanation, Reason, Remark
+from domain.reasons import Exclusion, Explanation, Reason, Remark
+from domain.statements import CONTRAINDICATION, may_state_help
 from domain.tables import TableRow, table_rows
 from models.completion.combined_predictor import CombinedPredictor
 from pipeline.derive.merged_graph import MergedGraph
@@ -98,6 +99,10 @@ class LiveModel:
             explanation = Explanation(
                 score=float(is_fact), rank=None, known=is_fact, novel=False, evidence=evidence, remark=remark
             )
+        elif not (explanation.remark or explanation.exclusions) and self._is_contraindicated(head, relation, tail):
+            why, wording = Exclusion.CONTRAINDICATED, self.knowledge.wording(self.language)
+            withheld = {"exclusions": [why], "withheld_because": [wording.exclusion(why, 0)]}
+            explanation = explanation.model_copy(update=withheld)
         steps = self.steps(explanation.reasons)
         return {**asked, **explanation.model_dump(mode="json"), "steps": steps, "run": self.snapshot.id}
 
@@ -124,6 +129,12 @@ class LiveModel:
     def _is_fact_today(self, head: FoundEntity, relation: str, tail: FoundEntity) -> bool:
         symmetric = self.sources.layer.relations[relation].symmetric
         return bool(self.database.read(IS_FACT, head=head.id, relation=relation, tail=tail.id, symmetric=symmetric))
+
+    def _is_contraindicated(self, head: FoundEntity, relation: str, tail: FoundEntity) -> bool:
+        """Today, by a fact that may have come after the run."""
+        asked = {"head": head.id, "relation": CONTRAINDICATION, "tail": tail.id, "symmetric": True}
+        may_help = may_state_help(relation, self.sources.layer.relations[relation].effect)
+        return may_help and bool(self.database.read(IS_FACT, **asked))
 
     def _predict_for_todays_graph(self, ids: list[str], relation: str | None, top: int) -> pd.DataFrame:
         """An entity that has been merged since the run was several to the model."""

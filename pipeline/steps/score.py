@@ -39,7 +39,7 @@ def score_triples(
     given: pd.DataFrame,
     finder: "EntityFinder | None" = None,
 ) -> list[TableRow]:
-    """A row for each row given, with `score`, `basis`, `known`, and in `problem` why there is no score."""
+    """A row for each row given, with the columns of `scores`, and in `problem` why there is no score."""
     given, index = given.reset_index(drop=True), finder or EntityFinder(knowledge)
     ids = pd.DataFrame("", given.index, TRIPLE, dtype=object)
     problems = pd.Series("unknown relation", given.index, dtype=object)

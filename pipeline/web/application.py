@@ -39,7 +39,7 @@ from pipeline.web.routes import (
 from pipeline.web.served_facts import ServedFacts
 from pipeline.web.served_graph import ServedGraph
 from pipeline.web.served_leads import ServedLeads
-from pipeline.web.served_model import served_model
+from pipeline.web.served_model import known_today, served_model
 from pipeline.web.served_patients import ServedPatients
 from pipeline.web.shown_leads import ruled_out
 from pipeline.web.workbench import Workbench
@@ -66,7 +66,7 @@ PREPARED: list[Callable[[ServedGraph], object]] = [
     ruled_out,
     ServedLeads,
     served_model,
-    score_routes.known_today,
+    known_today,
     pair_routes.scored_relations,
     search_routes.starting_points,
     ServedPatients,

@@ -13,7 +13,7 @@ from domain.reasons import Explanation, QuotedFact
 from domain.statements import TRIPLE
 from models.completion.combined_predictor import CombinedPredictor
 from models.curated.curated_relations import TREATMENT
-from pipeline.derive.open_predictions import members_of
+from pipeline.derive.open_predictions import KnownToday, members_of
 from pipeline.failures import describe
 from pipeline.snapshot import Snapshot
 from pipeline.steps.score import EntityFinder
@@ -67,6 +67,18 @@ def served_model(graph: ServedGraph) -> ServedModel | None:
     except MellitusError as error:  # This is not kept, since a restore may bring the snapshot.
         log.warning("The model cannot be asked until the next run. %s", describe(error))
         return None
+
+
+def known_today(graph: ServedGraph) -> KnownToday | None:
+    model = graph.part(served_model)
+    return KnownToday(graph.merged, model.members) if model else None
+
+
+def scores_today(graph: ServedGraph, triples: pd.DataFrame) -> pd.DataFrame:
+    """Of triples over the run's ids, as they stand after the verdicts and loads that came since."""
+    model, known = graph.part(served_model), graph.part(known_today)
+    assert model and known
+    return known.corrected(triples, model.predictor.scores(triples))
 
 
 @lru_cache(maxsize=1)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from domain.errors import InputError
 from domain.reason_wording import Language, ReasonWording
 from domain.reasons import Exclusion, QuotedFact, Reason, SimilarNameReason, SimilarNeighboursReason
-from domain.statements import may_state_help
+from domain.statements import CONTRAINDICATION, may_state_help
 from pipeline.web.naming import EntityNaming, ShownEntity
 from pipeline.web.path_drawing import Drawing, DrawnStep, tall_drawing, wide_drawing
 from pipeline.web.served_facts import DENIED, ServedFacts
@@ -69,7 +69,7 @@ def shown_lead(naming: EntityNaming, lead: OpenLead, reasons: int = 3) -> ShownL
         basis=lead.basis,
         novel=lead.novel,
         section=lead.section,
-        similar=[naming.entity_at(row).name for row in lead.similar],
+        similar=[naming.entity_at(row).name for row in lead.similar if naming.visible[row]],
         evidence=[_sentence(naming, reason) for reason in standing[:reasons]] if len(lead.reasons) else stored,
         has_cautions=len(lead.cautions) > 0,
     )
@@ -179,10 +179,18 @@ def _add_score(naming: EntityNaming, detail: LeadDetail, head: int, tail: int) -
         except InputError:  # No model covers the two.
             return []
         if found.remark is None:
-            detail.status = "withheld" if found.exclusions else "lead"
+            exclusions = found.exclusions or _contraindicated_today(graph, head, relation, tail)
+            detail.status = "withheld" if exclusions else "lead"
             detail.score, detail.basis, detail.reasons = found.score, found.basis, shown_reasons(naming, found.reasons)
-            detail.withheld_because = [_exclusion(naming, one) for one in found.exclusions]
+            detail.withheld_because = [_exclusion(naming, one) for one in exclusions]
     return model.cautions(heads[0], relation, tails[0])
+
+
+def _contraindicated_today(graph: ServedGraph, head: int, relation: str, tail: int) -> list[Exclusion]:
+    """The model does not know a fact that came after its run."""
+    stated = (graph.part(ServedFacts).find(a, CONTRAINDICATION, b) is not None for a, b in ((head, tail), (tail, head)))
+    may_help = may_state_help(relation, graph.layer.relations[relation].effect)
+    return [Exclusion.CONTRAINDICATED] if may_help and any(stated) else []
 
 
 def _contradicts(graph: ServedGraph, fact: int, predicted: str) -> bool:

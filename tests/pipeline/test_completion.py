@@ -119,8 +119,13 @@ def test_verdicts_on_predictions_outlive_runs_reloads_and_rollbacks(example):
 def test_a_contraindication_withdraws_a_prediction_of_help_at_once(example):
     query = "MATCH (a:Entity)-[:PREDICTED {relation: 'TREATS'}]->(b) RETURN a.id AS head, b.id AS tail LIMIT 1"
     (pair,) = example.rows(query)
+    triple = pair["head"], "TREATS", pair["tail"]
+    asked = example.file("asked.tsv", [triple], ("head", "relation", "tail"))
+    assert [row["harmful"] for row in example("score", asked)] == [False]
     example("review", "accept", pair["head"], "CONTRAINDICATED_IN", pair["tail"])
     assert example.value(BETWEEN, relation="TREATS", **pair) == []
+    assert [row["harmful"] for row in example("score", asked)] == [True]
+    assert example("explain", *triple)["exclusions"] == ["contraindicated"]
 
 
 def test_predict_answers_in_full_for_an_entity_that_was_merged_since_the_run(example):

@@ -16,7 +16,7 @@ from pipeline.web.path_search import PathSearch, facts_along
 from pipeline.web.routes.parameters import MAX_ID_CHARACTERS, EntityId
 from pipeline.web.served_facts import CURATED, ServedFacts
 from pipeline.web.served_graph import ServedGraph
-from pipeline.web.served_model import served_model
+from pipeline.web.served_model import scores_today, served_model
 from pipeline.web.shown_facts import ShownFact, shown_facts
 from pipeline.web.shown_leads import FACTS_BETWEEN, fact_step, ruled_out
 from pipeline.web.visit import AsViewer
@@ -35,6 +35,7 @@ class PairScore(BaseModel):
     tail: ShownEntity
     score: float
     basis: str
+    harmful: bool = Field(description="A known harm speaks against it, so it is no lead, whatever its score.")
 
 
 class ShownPath(BaseModel):
@@ -124,20 +125,21 @@ def _scores(naming: EntityNaming, a: int, b: int) -> list[PairScore]:
     if not (model and triples and a != b and all(ids.values())):
         return []
     asked = pd.DataFrame([(ids[head][0], name, ids[tail][0]) for head, name, tail in triples], columns=TRIPLE)
-    scored = model.predictor.scores(asked)
+    scored = scores_today(graph, asked)
     found = [
         PairScore(
             head=naming.entity_at(head),
             relation=relation,
             phrase=naming.relation(relation),
             tail=naming.entity_at(tail),
-            score=score,
-            basis=basis,
+            score=one["score"],
+            basis=one["basis"],
+            harmful=one["harmful"],
         )
-        for (head, relation, tail), score, basis in zip(triples, scored["score"], scored["basis"], strict=True)
-        if isinstance(basis, str)
+        for (head, relation, tail), one in zip(triples, scored.to_dict("records"), strict=True)
+        if isinstance(one["basis"], str)
     ]
-    return sorted(found, key=lambda one: -one.score)
+    return sorted(found, key=lambda one: (one.harmful, -one.score))
 
 
 def _lane(naming: EntityNaming, path: ShownPath) -> list[DrawnStep]:

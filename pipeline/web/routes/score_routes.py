@@ -1,5 +1,6 @@
 """Scores for programs, as `mellitus score` gives them."""
 
+from functools import partial
 from typing import Annotated
 
 import pandas as pd
@@ -7,12 +8,10 @@ from fastapi import APIRouter, Body
 from pydantic import BaseModel, Field
 
 from domain.statements import TRIPLE
-from pipeline.derive.open_predictions import KnownToday
 from pipeline.steps.score import score_triples
 from pipeline.web.page_error import PageError
 from pipeline.web.routes.parameters import MAX_ID_CHARACTERS, EntityId, RelationWord
-from pipeline.web.served_graph import ServedGraph
-from pipeline.web.served_model import served_model
+from pipeline.web.served_model import scores_today, served_model
 from pipeline.web.visit import AsViewer, Visit
 
 router = APIRouter(tags=["leads"])
@@ -30,6 +29,7 @@ class ScoredTriple(NamedTriple):
     score: float | None = Field(description="1 for a fact. Null if `problem` says why not.")
     basis: str | None
     known: bool
+    harmful: bool = Field(description="A known harm speaks against it, so it is no lead, whatever its score.")
     problem: str | None
 
 
@@ -47,20 +47,10 @@ def score_one(visit: AsViewer, head: EntityId, relation: RelationWord, tail: Ent
     return _scored(visit, [NamedTriple(head=head, relation=relation, tail=tail)])[0]
 
 
-def known_today(graph: ServedGraph) -> KnownToday | None:
-    model = graph.part(served_model)
-    return KnownToday(graph.merged, model.members) if model else None
-
-
 def _scored(visit: Visit, triples: list[NamedTriple]) -> list[ScoredTriple]:
-    model = visit.graph.part(served_model)
-    known: KnownToday | None = visit.graph.part(known_today)
-    if not (model and known):
+    if not (model := visit.graph.part(served_model)):
         raise PageError(409, "leads.no_model" if visit.graph.run else "leads.no_run")
     given = pd.DataFrame([(one.head, one.relation, one.tail) for one in triples], columns=TRIPLE, dtype="str")
-
-    def scores(ids: pd.DataFrame) -> pd.DataFrame:
-        return known.corrected(ids, model.predictor.scores(ids))
-
+    scores = partial(scores_today, visit.graph)
     rows = score_triples(scores, model.knowledge, visit.graph.layer, given, model.finder) if triples else []
     return [ScoredTriple.model_validate(row) for row in rows]

@@ -192,3 +192,23 @@ def test_a_restored_model_is_served_and_is_loaded_before_anyone_asks_for_leads(e
     (worker,) = set(multiprocessing.active_children()) - others
     workbench.server.workbench.lead_worker.close()
     assert not worker.is_alive()
+
+
+@pytest.mark.slow
+def test_a_score_against_a_contraindication_says_so_before_and_after_the_next_run(example, workbench):
+    query = "MATCH (a:Entity)-[:PREDICTED {relation: 'TREATS'}]->(b) RETURN a.id AS a, b.id AS b LIMIT 1"
+    (pair,) = example.rows(query)
+    triple = {"head": pair["a"], "relation": "TREATS", "tail": pair["b"]}
+
+    def shown():
+        client = workbench.client("viewer")
+        scores = {one["relation"]: one["harmful"] for one in client.get("/api/pair", params=pair).json()["scores"]}
+        on_page = "Known harm" in client.get("/pair", params=pair).text
+        scored, lead = (client.get(f"/api/{call}", params=triple).json() for call in ("score", "lead"))
+        return scores["TREATS"], on_page, scored["harmful"], lead["status"]
+
+    assert shown() == (False, False, False, "lead")
+    example("review", "accept", pair["a"], "CONTRAINDICATED_IN", pair["b"])
+    assert shown() == (True, True, True, "withheld")
+    example("complete")
+    assert shown() == (True, True, True, "withheld")
