@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from pydantic import BaseModel, Field
 
+from domain.reason_wording import Language
 from domain.statements import CONTRAINDICATION, STRENGTHS
 from models.curated.curated_relations import ADVERSE_EVENT
 from pipeline.review.item_words import doubt_sentence
@@ -11,6 +12,7 @@ from pipeline.web.excerpts import excerpt, names_in
 from pipeline.web.naming import EntityNaming, ShownEntity
 from pipeline.web.served_facts import FACT_KINDS, FactKind, ServedFacts, SourceStatement
 from pipeline.web.stored_sentences import source_words
+from pipeline.web.translations import all_sentences, translate
 
 CAUTION_RELATIONS = CONTRAINDICATION, ADVERSE_EVENT
 
@@ -33,7 +35,7 @@ class ShownFact(BaseModel):
     caution: bool = Field(description="Whether it states a contraindication or an adverse event.")
     doubt: str | None = Field(description="Why a mined fact is implausible, if it is.")
     strength: str | None
-    action: str | None
+    action: str | None = Field(description="What a drug does to its target, in the reader's language.")
     sources: list[str]
     statement_count: int
     statements: list[ShownStatement] = Field(description="The first of them, the most trusted first.")
@@ -54,13 +56,18 @@ def shown_facts(naming: EntityNaming, facts: Iterable[int], statements: int = 3)
                 caution=relation in CAUTION_RELATIONS and kind != "denied",
                 doubt=doubt_sentence(naming.language, *index.doubts.get(fact, ("", "")), naming.relation),
                 strength=(*STRENGTHS, None)[index.strengths[fact]],
-                action=", ".join(index.distinct(fact, "action")) or None,
+                action=_actions_in(naming.language, index.distinct(fact, "action")),
                 sources=index.distinct(fact, "source"),
                 statement_count=int(index.statement_counts[fact]),
                 statements=[_shown_statement(naming, fact, one) for one in said],
             )
         )
     return shown
+
+
+def _actions_in(language: Language, actions: list[str]) -> str | None:
+    words = (all_sentences().get(f"action.{one.replace(' ', '_')}", {}).get(language, one) for one in actions)
+    return translate(language, "leads.comma").join(words) or None
 
 
 def _shown_statement(naming: EntityNaming, fact: int, said: SourceStatement) -> ShownStatement:

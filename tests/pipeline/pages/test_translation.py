@@ -4,6 +4,7 @@ from string import Formatter
 from markupsafe import Markup
 
 from domain.statements import STRENGTHS
+from etl.exchange.biolink import biolink
 from pipeline.web.translations import WORDS, all_sentences, translate
 
 PIPELINE = WORDS.parents[1]
@@ -29,6 +30,12 @@ def test_every_key_that_is_used_exists():
 def test_a_strength_has_one_chinese_name():
     for strength in STRENGTHS:
         assert translate("zh", f"review.{strength}") == translate("zh", f"entity.{strength}")
+
+
+def test_each_action_of_biolink_has_its_words():
+    assert {translate("en", f"action.{one.replace(' ', '_')}") for one in biolink().mechanisms.values()} == set(
+        biolink().mechanisms.values()
+    )
 
 
 def test_text_beside_markup_is_escaped():
