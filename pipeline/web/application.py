@@ -22,7 +22,7 @@ from pipeline.web.page_error import PageError
 from pipeline.web.path_search import PathSearch
 from pipeline.web.patient_contraindications import ContraindicationIndex
 from pipeline.web.rendering import STATIC
-from pipeline.web.responses import refusal
+from pipeline.web.responses import Refusal, refusal
 from pipeline.web.review_view import PreparedReview
 from pipeline.web.routes import (
     api_page,
@@ -82,6 +82,7 @@ def create_app(workbench: Workbench, settings: WorkbenchSettings) -> FastAPI:
         version=version("mellitus"),
         openapi_url=None,  # FastAPI's own pages load scripts from another host.
         dependencies=[Depends(check_csrf)],
+        responses={status: {"model": Refusal} for status in ("4XX", "5XX")},
         redirect_slashes=False,
         max_body_size=MAX_BODY_BYTES,
         # Traces would carry addresses, which may name a patient.

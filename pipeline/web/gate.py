@@ -50,7 +50,9 @@ class Gate:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.update(PROTECTIVE_HEADERS)
-                headers["Cache-Control"] = "max-age=86400" if is_static and message["status"] < 400 else "no-store"
+                # A script's own imports carry no version, and a kept one would outlive an upgrade.
+                is_kept = is_static and message["status"] < 400 and "v" in request.query_params
+                headers["Cache-Control"] = "max-age=86400" if is_kept else "no-store"
             await send(message)
 
         try:

@@ -2,6 +2,7 @@
 
 import secrets
 
+from pydantic import BaseModel, Field
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
@@ -12,6 +13,11 @@ from pipeline.web.translations import LANGUAGES, translate
 
 LANGUAGE_COOKIE = "mellitus_language"
 STATUS_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "60"}}
+
+
+class Refusal(BaseModel):
+    detail: str = Field(description="A sentence to read.")
+    code: str = Field(description="A key to test, such as search.unknown.")
 
 
 def language_of(request: Request) -> Language:
@@ -55,5 +61,6 @@ def render_page(request: Request, template: str, status: int = 200, /, **context
 def refusal(request: Request, error: PageError) -> Response:
     message = translate(language_of(request), error.key, **error.values)
     if is_api(request):
-        return JSONResponse({"detail": message, "code": error.key}, error.status, STATUS_HEADERS.get(error.status))
+        refused = Refusal(detail=message, code=error.key)
+        return JSONResponse(refused.model_dump(), error.status, STATUS_HEADERS.get(error.status))
     return render_page(request, "error.html", error.status, message=message)

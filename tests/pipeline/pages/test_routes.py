@@ -6,6 +6,7 @@ from fastapi.routing import iter_route_contexts
 
 from domain.roles import AccountRole
 from pipeline.web.gate import OPEN_PATHS
+from pipeline.web.rendering import static_url
 from pipeline.web.visit import NeedsRole
 
 
@@ -43,3 +44,18 @@ def test_every_route_against_every_role(small_graph, workbench):
             assert answer.status_code < 500, (method, path, role)
             assert answer.headers["cache-control"] == "no-store"
             assert "default-src 'none'" in answer.headers["content-security-policy"]
+
+
+def test_the_schema_describes_refusals_as_they_are_sent(workbench):
+    client = workbench.client("viewer")
+    schema = client.get("/api/openapi.json").json()
+    answers = schema["paths"]["/api/entity"]["get"]["responses"]
+    assert set(answers) == {"200", "4XX", "5XX"}
+    name = answers["4XX"]["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]
+    assert set(schema["components"]["schemas"][name]["required"]) == set(client.get("/api/entity").json())
+
+
+def test_only_a_static_file_with_its_version_is_kept(workbench):
+    client = workbench.client()
+    assert client.get(static_url("suggest.js")).headers["cache-control"] == "max-age=86400"
+    assert client.get("/static/common.js").headers["cache-control"] == "no-store"
