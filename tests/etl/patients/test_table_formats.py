@@ -208,10 +208,37 @@ def test_meds(tmp_path):
         read_emr(tmp_path, EmrOptions())
 
 
+def test_meds_in_the_types_that_pandas_saves(tmp_path):
+    rows = {"subject_id": [12345678901234.0], "time": [None], "code": ["GENDER//F"], "text_value": [float("nan")]}
+    pq.write_table(pa.table(rows), tmp_path / "0.parquet")
+    rows |= {"time": [datetime(2021, 3, 5).date()], "code": ["LAB//1"], "numeric_value": [7.2]}
+    pq.write_table(pa.table(rows), tmp_path / "1.parquet")
+    pq.write_table(pa.table({"code": ["LAB//1"], "parent_codes": ["LOINC/4548-4"]}), tmp_path / "codes.parquet")
+    records = read_emr(tmp_path, EmrOptions())[1]
+    assert records.patients[["patient", "sex"]].to_numpy().tolist() == [["12345678901234", "female"]]
+    assert records.events[["term", "value"]].to_numpy().tolist() == [["LOINC:4548-4", "7.2"]]
+
+    pq.write_table(pa.table(rows).drop_columns("time"), tmp_path / "2.parquet")
+    with pytest.raises(InputError, match="no column time"):
+        read_emr(tmp_path, EmrOptions())
+    delta = {"use_dictionary": False, "column_encoding": {"code": "DELTA_BYTE_ARRAY"}}
+    pq.write_table(pa.table(rows), tmp_path / "2.parquet", **delta)
+    with pytest.raises(InputError, match="delta encoding"):
+        read_emr(tmp_path, EmrOptions())
+
+
+LONG_TEXTS = pa.DictionaryArray.from_arrays([0] * 1000, ["x" * 100_000])
+
+
 @pytest.mark.parametrize(
     ("column", "message"),
     [
-        ({"code": pa.DictionaryArray.from_arrays([0] * 1000, ["x" * 100_000])}, "expands"),
+        ({"code": LONG_TEXTS}, "expands"),
+        ({"time": LONG_TEXTS}, "expands"),
+        ({"parent_codes": pa.ListArray.from_arrays(range(1001), LONG_TEXTS)}, "expands"),
+        ({"code": pa.array([b"\xff"] * 1000).view(pa.string())}, "damaged"),
+        ({"time": ["2021-03-05"] * 1000}, "time, of timestamps"),
+        ({"subject_id": [1.5] * 1000}, "subject_id, of whole numbers"),
         ({"time": pa.array([2**62] * 1000, pa.timestamp("ms"))}, "outside the years"),
     ],
 )
