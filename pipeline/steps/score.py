@@ -14,8 +14,10 @@ from domain.progress import log
 from domain.statements import TRIPLE
 from domain.tables import TableRow, table_rows
 from domain.text import fold
-from etl.files.grids import read_table
-from etl.files.paths import find_file
+from etl.files.grids import read_grid_tops, read_table
+from etl.files.header import header_key
+from etl.files.paths import File, find_file
+from etl.knowledge.headers import meaning_of
 from models.knowledge import Knowledge
 from pipeline.steps.access import reading
 from pipeline.steps.predict import LiveModel
@@ -23,13 +25,25 @@ from pipeline.workspace import Workspace
 
 
 def score(workspace: Workspace, path: Path) -> list[TableRow]:
-    given = read_table(find_file(path), TRIPLE)[TRIPLE]
+    file = find_file(path)
+    headers = _headers_of_triples(file)
+    given = read_table(file, headers)[headers].set_axis(TRIPLE, axis="columns")
     with reading(workspace) as database:
         live = LiveModel(workspace, database)
         rows = score_triples(live.scores, live.knowledge, live.sources.layer, given)
     for problem, count in Counter(row["problem"] for row in rows if row["problem"]).most_common():
         log.warning("%s of the rows have no score: %s", f"{count:,}", problem)
     return rows
+
+
+def _headers_of_triples(file: File) -> list[str]:
+    """Any words for head, relation and tail that `load triples` knows, but those very words first."""
+    for row in (row for grid in read_grid_tops(file) for row in grid.cells.to_numpy().tolist()):
+        names = list(map(header_key, row))
+        of_role = {meaning_of(name): name for name in reversed(names)} | {one: one for one in names if one in TRIPLE}
+        if of_role.keys() >= set(TRIPLE):
+            return [of_role[role] for role in TRIPLE]
+    return TRIPLE
 
 
 def score_triples(

@@ -120,7 +120,7 @@ def test_a_contraindication_withdraws_a_prediction_of_help_at_once(example):
     query = "MATCH (a:Entity)-[:PREDICTED {relation: 'TREATS'}]->(b) RETURN a.id AS head, b.id AS tail LIMIT 1"
     (pair,) = example.rows(query)
     triple = pair["head"], "TREATS", pair["tail"]
-    asked = example.file("asked.tsv", [triple], ("head", "relation", "tail"))
+    asked = example.file("asked.tsv", [triple], ("头实体", "关系", "尾实体"))
     assert [row["harmful"] for row in example("score", asked)] == [False]
     example("review", "accept", pair["head"], "CONTRAINDICATED_IN", pair["tail"])
     assert example.value(BETWEEN, relation="TREATS", **pair) == []
