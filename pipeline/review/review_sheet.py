@@ -33,6 +33,8 @@ WIDTHS |= {"right_relation": 20, "evidence": 70, "sentences": 70, "status": 14, 
 WIDTHS |= {"head_terms": 24, "tail_terms": 24}
 TERM_SEPARATOR = " ‖ "
 PROBLEMS_SHOWN = 8
+# A verdict stays in the log for good. A note may fill a cell of Excel.
+MOST_CHARACTERS = {"verdict": 200, "reviewer": 200, "right_relation": 200, "note": 32_767}
 
 
 def write_sheet(path: Path, items: Iterable[ReviewItem], wording: ItemWording, sentences: SourceSentences) -> int:
@@ -75,6 +77,8 @@ def read_sheet(path: Path, items: ReviewItems, who: str | None, settles: bool = 
     problems = []
     for (label, number), (_, row) in zip(table.index, table.iterrows(), strict=True):
         try:
+            if any(len(row[name]) > most for name, most in MOST_CHARACTERS.items()):
+                raise InputError("Its verdict, reviewer, right_relation or note is too long.")
             subject = listed.get(row["id"])
             is_as_written = subject and row["relation"] == chinese.relation_of(subject)
             row["relation"] = "" if is_as_written else relation_of_word.get(row["relation"], row["relation"])
@@ -86,7 +90,8 @@ def read_sheet(path: Path, items: ReviewItems, who: str | None, settles: bool = 
         except InputError as error:
             problems.append(f"\n  {label} row {number}: {error}")
     if problems:
-        raise InputError(f"Nothing was recorded. Correct these rows:{''.join(problems[:PROBLEMS_SHOWN])}")
+        more = f"\n  and {len(problems) - PROBLEMS_SHOWN:,} more" if len(problems) > PROBLEMS_SHOWN else ""
+        raise InputError(f"Nothing was recorded. Correct these rows:{''.join(problems[:PROBLEMS_SHOWN])}{more}")
     return list(answers.values())
 
 

@@ -66,6 +66,13 @@ def test_a_workbook_is_all_in_its_language_and_is_read_back(loaded):
     assert (row["relation"], row["right_relation"], row["who"]) == ("TREATS", "CONTRAINDICATED_IN", "王医生")
 
 
+def test_an_endless_note_is_refused_and_every_wrong_row_is_counted(loaded):
+    item = loaded("review", "list", "--facts")[0]["id"]
+    rows = [(item, "accept", "x" * 40_000), *[(item, "perhaps so", "")] * 10]
+    message = loaded.refuses("review", "import", loaded.file("filled.tsv", rows, ("id", "verdict", "note")))
+    assert "too long" in message and "and 3 more" in message
+
+
 def test_every_column_has_its_words():
     assert list(item_words("columns", "zh")) == list(WIDTHS)
 
