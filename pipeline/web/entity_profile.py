@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from domain.statements import CONTRAINDICATION, IS_A
 from pipeline.derive.column_operations import Rows
 from pipeline.web.naming import EntityNaming, ShownEntity
+from pipeline.web.paging import page_place
 from pipeline.web.served_facts import DENIED, FACT_KINDS, FactKind, ServedFacts
 from pipeline.web.served_graph import ServedGraph
 from pipeline.web.shown_facts import CAUTION_RELATIONS, ShownFact, shown_facts
@@ -108,9 +109,8 @@ def entity_profile(naming: EntityNaming, row: int) -> EntityProfile:
 def fact_page(naming: EntityNaming, row: int, wanted: FactFilter, page: int) -> FactPage:
     index = naming.graph.part(ServedFacts)
     facts = _best_first(index, row, _facts_of(naming, row, wanted))
-    pages = max(1, -(-len(facts) // FACTS_OF_A_PAGE))
-    page = min(page, pages)
-    shown = shown_facts(naming, facts[(page - 1) * FACTS_OF_A_PAGE :][:FACTS_OF_A_PAGE].tolist(), statements=5)
+    page, pages, rows = page_place(len(facts), page, FACTS_OF_A_PAGE)
+    shown = shown_facts(naming, facts[rows].tolist(), statements=5)
     return FactPage(entity=naming.entity_at(row), total=len(facts), page=page, pages=pages, facts=shown)
 
 

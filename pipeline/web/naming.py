@@ -2,7 +2,7 @@
 
 import re
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from domain.reason_wording import Language
 from pipeline.web.served_graph import ServedGraph
@@ -16,6 +16,13 @@ class ShownEntity(BaseModel, frozen=True):
     other_name: str | None  # in the other language
     types: list[str]
     type_name: str  # the first of `types`, in the reader's language
+
+
+class ShownTriple(BaseModel):
+    head: ShownEntity
+    relation: str
+    phrase: str = Field(description="The relation in the reader's language.")
+    tail: ShownEntity
 
 
 class EntityNaming:

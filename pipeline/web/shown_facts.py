@@ -9,7 +9,7 @@ from domain.statements import CONTRAINDICATION, STRENGTHS
 from models.curated.curated_relations import ADVERSE_EVENT
 from pipeline.review.item_words import doubt_sentence
 from pipeline.web.excerpts import excerpt, names_in
-from pipeline.web.naming import EntityNaming, ShownEntity
+from pipeline.web.naming import EntityNaming, ShownTriple
 from pipeline.web.served_facts import FACT_KINDS, FactKind, ServedFacts, SourceStatement
 from pipeline.web.stored_sentences import source_words
 from pipeline.web.translations import all_sentences, translate
@@ -26,11 +26,7 @@ class ShownStatement(BaseModel):
     mentions: list[str] = Field(description="Their names, as `sentence` spells them.")
 
 
-class ShownFact(BaseModel):
-    head: ShownEntity
-    relation: str
-    phrase: str = Field(description="The relation in the reader's language.")
-    tail: ShownEntity
+class ShownFact(ShownTriple):
     kind: FactKind
     caution: bool = Field(description="Whether it states a contraindication or an adverse event.")
     doubt: str | None = Field(description="Why a mined fact is implausible, if it is.")

@@ -9,7 +9,7 @@ from domain.errors import InputError
 from domain.reason_wording import Language, ReasonWording
 from domain.reasons import Exclusion, QuotedFact, Reason, SimilarNameReason, SimilarNeighboursReason
 from domain.statements import CONTRAINDICATION, may_state_help
-from pipeline.web.naming import EntityNaming, ShownEntity
+from pipeline.web.naming import EntityNaming, ShownEntity, ShownTriple
 from pipeline.web.path_drawing import Drawing, DrawnStep, tall_drawing, wide_drawing
 from pipeline.web.served_facts import DENIED, ServedFacts
 from pipeline.web.served_graph import ServedGraph
@@ -21,11 +21,7 @@ from pipeline.web.translations import translate
 FACTS_BETWEEN = 12
 
 
-class ShownLead(BaseModel):
-    head: ShownEntity
-    relation: str
-    phrase: str
-    tail: ShownEntity
+class ShownLead(ShownTriple):
     score: float
     basis: str = Field(description="curated or mined: the kind of fact that the score was learned from.")
     novel: bool = Field(description="No fact joins the two.")
@@ -41,18 +37,14 @@ class ShownReason(BaseModel):
     alike: tuple[ShownEntity, ShownEntity] | None = Field(description="Two entities whose likeness it rests on.")
 
 
-class LeadDetail(BaseModel):
-    head: ShownEntity
-    relation: str
-    phrase: str
-    tail: ShownEntity
+class LeadDetail(ShownTriple):
     status: Literal["lead", "withheld", "ruled_out", "fact", "unscored"]
     score: float | None = None
     basis: str | None = None
     meaning: str = Field(description="What the status and the score mean, in a sentence.")
-    reasons: list[ShownReason] = []
-    withheld_because: list[str] = []
-    against: list[ShownFact] = []
+    reasons: list[ShownReason] = Field([])
+    withheld_because: list[str] = Field([])
+    against: list[ShownFact] = Field([])
     between: list[ShownFact] = Field([], description="The other facts that join the two.")
     run: str | None
 

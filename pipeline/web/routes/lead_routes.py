@@ -14,6 +14,7 @@ from pipeline.csv_output import print_csv
 from pipeline.web.entity_search import find_row
 from pipeline.web.naming import ShownEntity
 from pipeline.web.page_error import PageError
+from pipeline.web.paging import page_place
 from pipeline.web.routes.parameters import MAX_ID_CHARACTERS, EntityId, RelationWord
 from pipeline.web.served_leads import OTHER_SECTION, OpenLead, ServedLeads
 from pipeline.web.served_model import served_model
@@ -87,12 +88,12 @@ async def leads_page(visit: AsViewer, query: Annotated[LeadPageQuery, Query()]) 
     counts = {name: sum(lead.section == name for lead in found) for name in SECTIONS}
     section: str = query.section or next((name for name in SECTIONS if counts[name]), "")
     found = [lead for lead in found if whole is None or lead.section == section]
-    pages = max(1, -(-len(found) // LEADS_OF_A_PAGE))
-    page, model = min(query.page, pages), visit.graph.part(served_model)
+    page, pages, rows = page_place(len(found), query.page, LEADS_OF_A_PAGE)
+    model = visit.graph.part(served_model)
     return visit.page(
         "leads.html",
         entity=naming.entity_at(row),
-        leads=[shown_lead(naming, lead, 2) for lead in found[(page - 1) * LEADS_OF_A_PAGE :][:LEADS_OF_A_PAGE]],
+        leads=[shown_lead(naming, lead, 2) for lead in found[rows]],
         query=query,
         filters=query.model_dump(exclude_defaults=True, exclude={"section", "page", "wait"}),
         types=sorted({naming.entity_at(lead.head + lead.tail - row).types[0] for lead in unfiltered}),

@@ -1,6 +1,5 @@
 """This morning: what the last night changed, and the watch list."""
 
-import math
 from functools import partial
 from typing import Annotated
 
@@ -15,6 +14,7 @@ from pipeline.steps.changes import RECENT_RUNS, NightReport, night_report, run_a
 from pipeline.truth.stored_changes import ChangeKind
 from pipeline.web.naming import EntityNaming
 from pipeline.web.page_error import PageError
+from pipeline.web.paging import page_place
 from pipeline.web.routes.parameters import MAX_ID_CHARACTERS, EntityId, PageNumber
 from pipeline.web.routes.sign_in import local_redirect
 from pipeline.web.visit import AsViewer, Visit
@@ -61,10 +61,9 @@ def listed_changes(
     if not (is_over and (index := visit.workbench.nights.read(visit.workspace, visit.database, *compared))):
         raise PageError(404, "morning.not_known")
     rows = index.touching(visit.watch_list.entity(id).terms) if id else index.of_kind[kind]
-    pages = max(1, math.ceil(len(rows) / CHANGES_OF_A_PAGE))
-    page, known_name = min(page, pages), partial(_public_name, visit.naming)
-    chosen = rows[(page - 1) * CHANGES_OF_A_PAGE :]
-    (listed,) = index.lists(visit.database, [chosen], CHANGES_OF_A_PAGE, visit.language, known_name)
+    page, pages, chosen = page_place(len(rows), page, CHANGES_OF_A_PAGE)
+    known_name = partial(_public_name, visit.naming)
+    (listed,) = index.lists(visit.database, [rows[chosen]], CHANGES_OF_A_PAGE, visit.language, known_name)
     _keep_review_blind(visit, listed)
     return ChangePage(count=len(rows), items=listed.items, page=page, pages=pages)
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from domain.statements import TRIPLE
 from pipeline.web.entity_search import find_row, search
-from pipeline.web.naming import EntityNaming, ShownEntity
+from pipeline.web.naming import EntityNaming, ShownEntity, ShownTriple
 from pipeline.web.page_error import PageError
 from pipeline.web.path_drawing import DrawnStep, tall_drawing, wide_drawing
 from pipeline.web.path_search import PathSearch, facts_along
@@ -28,11 +28,7 @@ PATHS_SHOWN = 6
 Typed = Annotated[str, Query(max_length=MAX_ID_CHARACTERS)]
 
 
-class PairScore(BaseModel):
-    head: ShownEntity
-    relation: str
-    phrase: str
-    tail: ShownEntity
+class PairScore(ShownTriple):
     score: float
     basis: str
     harmful: bool = Field(description="A known harm speaks against it, so it is no lead, whatever its score.")

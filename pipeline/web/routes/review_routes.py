@@ -1,6 +1,5 @@
 """Review: the three queues, one item, the disagreements and one's own verdicts, as pages and as JSON."""
 
-import math
 from typing import Annotated, Literal
 from urllib.parse import parse_qsl, urlsplit
 
@@ -10,6 +9,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse, Response
 from pipeline.review.review_desk import QueueEntry, QueueFilter, QueueName
 from pipeline.web.entity_search import find_row
 from pipeline.web.page_error import PageError
+from pipeline.web.paging import page_place
 from pipeline.web.rendering import url
 from pipeline.web.review_models import ItemDetails, ItemList, ItemPlace, ItemSummary, NewVerdict, ReviewQueue
 from pipeline.web.routes.sign_in import LOCAL_ADDRESS
@@ -147,9 +147,9 @@ def _part_of(visit: Visit, entries: list[QueueEntry], skip: int, top: int) -> It
 
 
 def _list_page(visit: Visit, name: ListName, listed: ItemList, page: int, last: int | None) -> Response:
-    pages = math.ceil(listed.total / ROWS_IN_A_PAGE)
-    if page > max(pages, 1):
-        return RedirectResponse(url(f"/review/{name}", page=max(pages, 1), last=last), 303)
+    pages = page_place(listed.total, page, ROWS_IN_A_PAGE).pages
+    if page > pages:
+        return RedirectResponse(url(f"/review/{name}", page=pages, last=last), 303)
     return _page(visit, "review_list.html", name, last, items=listed.items, page=page, pages=pages)
 
 
