@@ -52,7 +52,7 @@ class BracketDefinition:
 
 def find_definitions(names: Iterable[str], family: str) -> dict[str, BracketDefinition]:
     """The names whose bracket seems only to repeat them in other words."""
-    found = {name: definition for name in names if (definition := _define(name, family))}
+    found = {name: definition for name in names if (definition := define(name, family))}
     by_base: dict[str, list[str]] = {}
     for name, definition in found.items():
         if has_chinese(definition.base) and not entry_for(definition.base, family):
@@ -75,7 +75,7 @@ def _disagree(definitions: list[BracketDefinition], family: str) -> bool:
     )
 
 
-def _define(name: str, family: str) -> BracketDefinition | None:
+def define(name: str, family: str) -> BracketDefinition | None:
     if not any(map(name.__contains__, "(（【")) or not (bracketed := BRACKETED.fullmatch(plain_text(name))):
         return None
     base, inside, suffix = bracketed.groups()

@@ -33,6 +33,24 @@ NAME_KEYS = TableSchema(
     key=Column("str", "the family and normal form of one of its names"),
     synonym=Column("bool", "the name is an exact synonym, or may be matched by one"),
 )
+PAIR_VERDICTS = TableSchema(
+    "pair verdicts",
+    a=Column("str", "a term"),
+    b=Column("str", "another term"),
+    accepted=Column("bool", "whether people hold the two to be one"),
+    who=Column("str", "those people"),
+    when=Column("str", "the time of the last one's verdict"),
+)
+BLOCKS = TableSchema(
+    "blocks",
+    term=Column("str", "a term that may be merged"),
+    block=Column("int64", "a hash of the terms whose merges may depend on this one"),
+)
+BLOCK_KEYS = TableSchema(
+    "block keys",
+    mention=Column("int64", "a hash of a name, with its family"),
+    key=Column("int64", "a hash of one of its keys"),
+)
 MERGE_QUEUE = TableSchema(
     "merge queue",
     a=Column("str", "a term"),

@@ -78,6 +78,17 @@ def reachable(
     return reached
 
 
+def components(count: int, starts: Rows, ends: Rows) -> Rows:
+    """For each of `count` nodes, the first node that the edges connect it with."""
+    firsts = np.arange(count)
+    while (is_open := firsts[starts] != firsts[ends]).any():
+        starts, ends = firsts[starts[is_open]], firsts[ends[is_open]]
+        np.minimum.at(firsts, np.maximum(starts, ends), np.minimum(starts, ends))
+        while ((further := firsts[firsts]) != firsts).any():
+            firsts = further
+    return firsts
+
+
 def joined(lists: pa.Array, separator: str) -> pa.Array:
     return pc.binary_join(lists.cast(pa.large_list(pa.large_string())), pa.scalar(separator, pa.large_string()))
 

@@ -13,6 +13,7 @@ from pipeline.derive.column_operations import (
     Mask,
     Rows,
     Texts,
+    components,
     key_hashes,
     mask_of,
     numbered,
@@ -43,7 +44,9 @@ class MergedEntities:
         order = sorted_rows(self._terms, ID_PREFERENCE)
         self.term_of_row = np.empty(len(order), np.intp)  # for each row of the sources' `terms`
         self.term_of_row[order], self.term_ids = numbered(self._terms["term"].iloc[order])
-        self.id_terms, self.entity_of_term = np.unique(self._first_merged_terms(), return_inverse=True)
+        firsts = components(len(self.term_ids), *(rows_of(self.term_ids, links[end]) for end in "ab"))
+        is_first = firsts == np.arange(len(firsts))
+        self.id_terms, self.entity_of_term = np.flatnonzero(is_first), (is_first.cumsum() - 1)[firsts]
         self.ids = self.term_ids[self.id_terms]
         self.statement_terms = self._statement_terms(sources.unused)
 
@@ -167,19 +170,6 @@ class MergedEntities:
         places[self.entity_of_term] = np.arange(len(self.term_ids))
         places[best["entity"].to_numpy()] = rows_of(self.term_ids, best["term"])
         return places
-
-    def _first_merged_terms(self) -> Rows:
-        """For each term, the first term that it is merged with."""
-        count = len(self.term_ids)
-        if self.links.empty:
-            return np.arange(count)
-        # A first load has no links, and is a tenth quicker without scipy.
-        from scipy.sparse import coo_array
-        from scipy.sparse.csgraph import connected_components
-
-        ends = rows_of(self.term_ids, self.links["a"]), rows_of(self.term_ids, self.links["b"])
-        _, components = connected_components(coo_array((np.ones(len(self.links)), ends), (count, count)), False)
-        return np.unique(components, return_index=True)[1][np.asarray(components, np.intp)]
 
 
 def _without_misleading_synonyms(terms: pd.DataFrame) -> pd.DataFrame:

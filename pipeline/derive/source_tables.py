@@ -8,6 +8,7 @@ import pandas as pd
 from domain.concepts import ConceptLayer, built_in_layer
 from domain.statements import REVIEW_SOURCE, TERMS
 from domain.storage_files import value_digest
+from etl.alignment.merge_tables import PAIR_VERDICTS
 from pipeline.derive.column_operations import rows_of
 from pipeline.derive.decisions import HOLDS_TRUE, Tally, tally_by
 from pipeline.derive.placement import TermPlacer
@@ -16,8 +17,6 @@ from pipeline.truth.stored_source import KNOWLEDGE_KINDS, PATIENT_KIND, TERMINOL
 from pipeline.truth.typed_store import Truth
 from pipeline.truth.verdicts import Side, Subject, SubjectKind, Verdict
 from pipeline.truth.withheld_ids import WITHHELD_PREFIX, withheld_id
-
-PAIR_VERDICT_COLUMNS = {"a": "str", "b": "str", "accepted": "bool", "who": "str", "when": "str"}
 
 
 class SourceTables:
@@ -179,8 +178,7 @@ class SourceTables:
             last = tally.verdicts[-1]
             for whole, half in self._split_terms(tally).items():
                 rows.append((last.number, whole, half, False, last.who, last.when))
-        table = pd.DataFrame([row[1:] for row in sorted(rows)], columns=list(PAIR_VERDICT_COLUMNS))
-        return table.astype(PAIR_VERDICT_COLUMNS)
+        return PAIR_VERDICTS.from_rows(row[1:] for row in sorted(rows))
 
     @cached_property
     def _source_terms(self) -> pd.DataFrame:

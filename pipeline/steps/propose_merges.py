@@ -21,7 +21,7 @@ def stage_queue(graph: MergedGraph, encoder_file: Path) -> None:
     """On most nights only patients' events are new, and the queue stands."""
     alignment, sources = graph.truth.alignment, graph.sources
     sums = [int(row_hashes(dict(table)).sum()) for table in (_statements(graph)[TRIPLE], sources.stored_terms)]
-    inputs = value_digest([alignment.links_inputs.read(), sums, graph.truth.blobs.digests(VERDICTS)])
+    inputs = value_digest([alignment.blocks_inputs.read(), sums, graph.truth.blobs.digests(VERDICTS)])
     if alignment.queue_inputs.read() != inputs:
         from etl.alignment.merge_queue import propose  # The aligner takes half a second to import.
 

@@ -49,7 +49,7 @@ def upgrade_truth(truth: Truth) -> None:
     _upgrade_verdicts(truth)
     withhold_terms(truth, pd.concat([*former_terms, _terms_of_gone_patients(truth)], ignore_index=True))
     # The aligner's results rest on the terms, and are worked out again.
-    truth.alignment.links_inputs.write("")
+    truth.alignment.blocks_inputs.write("")
     truth.alignment.queue_inputs.write("")
 
 

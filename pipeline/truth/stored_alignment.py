@@ -4,7 +4,17 @@ from pydantic import TypeAdapter
 
 from domain.statements import STATEMENTS
 from domain.tables import Column, TableSchema
-from etl.alignment.merge_tables import CORRESPONDENCES, HELD_BACK, MERGE_LINKS, MERGE_QUEUE, NAME_KEYS, NARROWER
+from etl.alignment.merge_tables import (
+    BLOCK_KEYS,
+    BLOCKS,
+    CORRESPONDENCES,
+    HELD_BACK,
+    MERGE_LINKS,
+    MERGE_QUEUE,
+    NAME_KEYS,
+    NARROWER,
+    PAIR_VERDICTS,
+)
 from pipeline.truth.blobs import Blobs, StoredDocument, StoredTable
 
 SEEN = TableSchema("seen", term=Column("str", "a term that may be merged by itself"))
@@ -25,12 +35,16 @@ class StoredAlignment:
         self.correspondences = StoredTable(blobs, "alignment/correspondences", CORRESPONDENCES)
         self.held_back = StoredTable(blobs, "alignment/held_back", HELD_BACK)
         self.narrower = StoredTable(blobs, "alignment/narrower", NARROWER)
+        # What the four tables above were found from. Only a block that differs from these is merged again.
+        self.blocks = StoredTable(blobs, "alignment/blocks", BLOCKS)
+        self.verdicts = StoredTable(blobs, "alignment/verdicts", PAIR_VERDICTS)
+        self.block_keys = StoredTable(blobs, "alignment/keys", BLOCK_KEYS)
         self.bridges = StoredTable(blobs, "alignment/bridges", STATEMENTS)
         self.bridges_inputs = StoredDocument(blobs, "alignment/bridges_inputs", DIGEST_ADAPTER)
         self.queue = StoredTable(blobs, "alignment/queue", MERGE_QUEUE)
-        self.links_inputs = StoredDocument(blobs, "alignment/inputs", DIGEST_ADAPTER)
-        # Digests of the stored tables that gave the links and the bridges. They spare the costlier ones of the content.
-        self.links_tables = StoredDocument(blobs, "alignment/links_tables", DIGEST_ADAPTER)
+        self.blocks_inputs = StoredDocument(blobs, "alignment/inputs", DIGEST_ADAPTER)
+        # Digests of the stored tables that gave the blocks and the bridges. They spare costlier ones of the content.
+        self.blocks_tables = StoredDocument(blobs, "alignment/blocks_tables", DIGEST_ADAPTER)
         self.bridges_tables = StoredDocument(blobs, "alignment/bridges_tables", DIGEST_ADAPTER)
         self.queue_inputs = StoredDocument(blobs, "alignment/queue_inputs", DIGEST_ADAPTER)
         # The names of the sources with terms on demand, those of all others, and the terms on demand that have joined.

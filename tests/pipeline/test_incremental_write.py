@@ -167,6 +167,8 @@ def test_after_any_history_the_graph_is_one_written_from_nothing(app):
             for digest in vars(truth.alignment).values():
                 if isinstance(digest, StoredDocument):
                     digest.write("unknown")
+            for table in truth.alignment.blocks, truth.alignment.block_keys:
+                table.write(table.schema.empty())
             truth.blobs.release_memory()
             # This derives everything, and compares it with what Neo4j really holds.
             assert check_graph(truth, repair=False)["differences"] == [], steps[: number + 1]
