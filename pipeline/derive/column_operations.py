@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from domain.arrays import sorted_distinct
 
 HASH_CHUNK = 200_000
+FEW = 8  # times as many in an index as there are values to find
 
 Texts: TypeAlias = "Sequence[str] | pd.Series | pd.Index | pa.Array"
 Rows = NDArray[np.intp]
@@ -23,6 +24,14 @@ def rows_of(index: Texts, values: Texts) -> Rows:
     """Where each value first stands in an index of text, or -1."""
     if not (len(index) and len(values)):
         return np.full(len(values), -1)
+    if len(values) * FEW < len(index):  # Arrow hashes the index, which costs more than searching it.
+        index = _in_chunks(index)
+        rows = np.flatnonzero(pc.is_in(index, value_set=_as_text(values)))
+        return np.append(rows, -1)[_places(index.take(rows), values)]
+    return _places(index, values)
+
+
+def _places(index: Texts, values: Texts) -> Rows:
     found = pc.index_in(_in_chunks(values), value_set=_as_text(index))
     return np.asarray(found.fill_null(-1), dtype=np.intp)
 

@@ -17,24 +17,33 @@ def entity_signatures(graph: MergedGraph) -> NDArray[np.void]:
     signatures["node"] = entities.key_hashes
     grouping = np.repeat(key_hashes("code", [code_digest()]), len(entities))
     np.add.at(grouping, entities.entity_of_term, entities.term_hashes)
-    content = np.zeros(len(entities), np.int64)
+    content = np.zeros(len(entities) + 1, np.int64)  # The last place is that of -1.
     for rows, hashes in _content(graph):
         np.add.at(content, rows, hashes)
-    signatures["grouping"], signatures["content"] = grouping, content
+    signatures["grouping"], signatures["content"] = grouping, content[:-1]
     return signatures
 
 
 def _content(graph: MergedGraph) -> Iterator[tuple[Rows, Hashes]]:
     entities, placed = graph.entities, graph.placed
-    for table in entities.node_inputs:
+    # The terms are hashed already.
+    of_ids, of_terms = entities.term_hashes[entities.id_terms], entities.term_hashes[entities.term_of_row]
+    given = entities.node_inputs
+    given = given._replace(
+        entities=given.entities.assign(id=of_ids), terms=given.terms.assign(term=of_terms[given.terms.index])
+    )
+    for table in given:
         places = table.groupby("entity", sort=False).cumcount()
         yield table["entity"].to_numpy(), row_hashes({**table.drop(columns="entity"), "place": places})
 
     # A statement's hash is of its terms and not its entities, so a merge leaves the neighbours alone.
-    heads, tails = (entities.term_hashes[terms[placed.kept]] for terms in (placed.head_terms, placed.tail_terms))
-    statements = mixed(heads * 3 + tails + _statement_hashes(graph)[placed.kept])
-    yield placed.heads[placed.kept], statements
-    yield placed.tails[placed.kept], statements
+    statements, term_hashes = _statement_hashes(graph), np.append(entities.term_hashes, 0)
+    statements += (term_hashes * 3)[placed.head_terms]
+    statements += term_hashes[placed.tail_terms]
+    statements = mixed(statements)
+    statements *= placed.kept
+    yield placed.heads, statements
+    yield placed.tails, statements
 
 
 def _statement_hashes(graph: MergedGraph) -> Hashes:

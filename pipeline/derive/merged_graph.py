@@ -16,6 +16,7 @@ from pipeline.derive.hierarchy import closes_cycle
 from pipeline.derive.judged_facts import JudgedFacts
 from pipeline.derive.merged_entities import MergedEntities
 from pipeline.derive.merged_facts import MergedFacts
+from pipeline.derive.numbered_terms import NumberedTerms
 from pipeline.derive.source_tables import SourceTables
 from pipeline.derive.stored_tables import with_source
 from pipeline.truth.stored_source import BRIDGE_SOURCE, GLOSSARY_SOURCE
@@ -51,9 +52,11 @@ class MergedGraph:
         self._glossary = self._glossary_statements()
         links, reviewed = self.truth.alignment.links, sources.reviewed_terms.to_json(orient="values")
         # Most verdicts on facts leave the entities as they were.
-        inputs = value_digest([sources.stored_digest, reviewed, self._alignment_digests()])
+        of_terms = value_digest([sources.stored_digest, reviewed, self.truth.alignment.in_use.digest])
+        terms = self.truth.blobs.derived("terms", of_terms, lambda: NumberedTerms(sources))
+        inputs = value_digest([of_terms, self._alignment_digests()])
         self.entities = self.truth.blobs.derived(
-            "entities", inputs, lambda: MergedEntities(sources, links.read(), self._glossary)
+            "entities", inputs, lambda: MergedEntities(terms, links.read(), self._glossary)
         )
 
     def inputs_digest(self) -> str:

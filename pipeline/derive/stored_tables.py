@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from domain.statements import STATEMENTS, TERMS
-from pipeline.derive.column_operations import Mask, Rows, numbered, repeated, rows_of
+from pipeline.derive.column_operations import Mask, Rows, Texts, repeated, rows_of
 from pipeline.truth.stored_source import KNOWLEDGE_KINDS, PATIENT_KIND, REFERENCE_KIND, StoredSource
 from pipeline.truth.typed_store import Truth
 
@@ -42,9 +42,7 @@ class StoredTables:
         self._splits = splits
         knowledge, cohorts = truth.sources(*KNOWLEDGE_KINDS), truth.sources(PATIENT_KIND)
         self._terms_by_source = [self._read_terms(source) for source in (*knowledge, *cohorts)]
-        self._statements_by_source = [
-            (source.name, self.with_splits(source.name, source.facts.read(), "head", "tail")) for source in knowledge
-        ]
+        self._facts = {source.name: source.facts.columns() for source in knowledge}
 
     @cached_property
     def terms(self) -> pd.DataFrame:
@@ -86,24 +84,44 @@ class StoredTables:
 
     @cached_property
     def outline(self) -> StatementOutline:
-        tables = [table for _, table in self._statements_by_source]
-        columns = ["head", "relation", "tail", "negated", "mined"]
-        said = pd.concat([table[columns] for table in tables or [STATEMENTS.empty()]], ignore_index=True)
-        limits = np.cumsum([0, *map(len, tables)]).tolist()
-        heads, tails = np.split(rows_of(self.terms["term"], pd.concat([said["head"], said["tail"]])), 2)
-        flags = said["negated"].to_numpy(), said["mined"].to_numpy()
-        source_rows = list(map(slice, limits, limits[1:]))
-        return StatementOutline(heads, tails, *numbered(said["relation"]), *flags, source_rows)
+        facts = self._facts
+        words = {word for columns in facts.values() for word in columns["relation"].dictionary.to_pylist()}
+        names = pd.Index(sorted(words), dtype="str")
+
+        def places_in(index: Texts, *columns: str) -> list[Rows]:
+            """For each column, where each statement's value stands. Only the distinct values are looked up."""
+            parts = [(source, own[column]) for column in columns for source, own in facts.items()]
+            distinct = [self._split(source, part.dictionary) for source, part in parts]
+            limits = np.cumsum([*map(len, distinct)], dtype=int)
+            places = np.split(rows_of(index, pa.chunked_array(distinct, pa.large_string())), limits)
+            of_parts = [own.take(part.indices) for own, (_, part) in zip(places, parts, strict=False)]
+            return np.split(np.concatenate([np.empty(0, np.intp), *of_parts]), len(columns))
+
+        (heads, tails), (relations,) = places_in(self.terms["term"], "head", "tail"), places_in(names, "relation")
+        negated, mined = (
+            np.asarray(pa.chunked_array([own[flag] for own in facts.values()], pa.bool_()), bool)
+            for flag in ("negated", "mined")
+        )
+        limits = np.cumsum([0, *(len(own["negated"]) for own in facts.values())]).tolist()
+        return StatementOutline(heads, tails, relations, names, negated, mined, list(map(slice, limits, limits[1:])))
 
     @cached_property
     def statements(self) -> pd.DataFrame:
         """STATEMENTS' columns and `source`."""
-        return _stacked(self._statements_by_source)
+        return self.statements_at(np.ones(len(self.outline.heads), bool))
 
     def statements_at(self, wanted: NDArray[np.bool_]) -> pd.DataFrame:
-        """Some rows of `statements`, without joining the others."""
-        parts = zip(self._statements_by_source, self.outline.source_rows, strict=True)
-        return _stacked([(name, table[wanted[rows]]) for (name, table), rows in parts if wanted[rows].any()])
+        """Some rows of `statements`. The text of a source that has none of them is not decoded."""
+        parts = [
+            with_source(self.with_splits(source, columns.rows(wanted[rows]), "head", "tail"), source)
+            for (source, columns), rows in zip(self._facts.items(), self.outline.source_rows, strict=True)
+            if wanted[rows].any()
+        ]
+        return pd.concat(parts or [with_source(STATEMENTS.empty(), "")], ignore_index=True)
+
+    def _split(self, source: str, texts: pa.Array) -> pa.Array:
+        table = pd.DataFrame({"term": pd.array(texts.cast(pa.large_string()), dtype="str")})
+        return pa.array(self.with_splits(source, table, "term")["term"], pa.large_string())
 
     def with_splits(self, source: str, table: pd.DataFrame, *term_columns: str) -> pd.DataFrame:
         halves = {whole: half for (owner, whole), half in self._splits.items() if owner == source}
@@ -137,8 +155,3 @@ def term_rows(terms: pd.DataFrame, source: str, knowledge: bool, own: bool) -> p
 
 def with_source(table: pd.DataFrame, source: str) -> pd.DataFrame:
     return table.assign(source=repeated(source, len(table)))
-
-
-def _stacked(statements: list[tuple[str, pd.DataFrame]]) -> pd.DataFrame:
-    parts = [with_source(table, name) for name, table in statements or [("", STATEMENTS.empty())]]
-    return pd.concat(parts, ignore_index=True)

@@ -14,11 +14,15 @@ from cypher.store import PAGE_MARK, blob_digests, blob_names, read_blob, read_pa
 from domain.tables import TableSchema
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
     import pyarrow as pa
+    from numpy.typing import NDArray
 
 Value = TypeVar("Value")
 PAGE_NAME_LENGTH = 32
+# Past this, Parquet stores a column's texts in full, and not as numbers. Its default holds only 40,000 terms.
+DICTIONARY_BYTES = 1 << 28
 
 
 class Blobs:
@@ -147,12 +151,42 @@ class StoredTable:
             return table
         return pa.Table.from_pandas(self.read()[wanted], preserve_index=False)
 
+    def columns(self) -> StoredColumns:
+        """The table as it is now, whatever is written later. It must exist."""
+        return StoredColumns(self.blobs.content(self.key), self.schema)
+
     def write(self, table: pd.DataFrame) -> None:
         checked = self.schema.check(table).reset_index(drop=True)
-        self.blobs.stage(self.key, checked.to_parquet(index=False, compression="zstd"), checked)
+        content = checked.to_parquet(index=False, compression="zstd", dictionary_pagesize_limit=DICTIONARY_BYTES)
+        self.blobs.stage(self.key, content, checked)
 
     def drop(self) -> None:
         self.blobs.drop(self.key)
+
+
+class StoredColumns:
+    """Each column is decoded when first needed, and text only as far as its distinct values and their numbers."""
+
+    def __init__(self, content: bytes, schema: TableSchema) -> None:
+        self._content, self._schema = content, schema
+        self._decoded: dict[str, pa.Array] = {}
+
+    def __getitem__(self, name: str) -> pa.Array:
+        if name not in self._decoded:
+            is_text = self._schema.dtypes[name] == "str"
+            self._decoded[name] = _parquet(self._content, [name], as_numbers=is_text)[name].combine_chunks()
+        return self._decoded[name]
+
+    def rows(self, wanted: NDArray[np.bool_]) -> pd.DataFrame:
+        import pyarrow as pa  # `status` starts without it.
+
+        columns = {name: self[name].filter(wanted) for name in self._schema.names}
+        as_text = {
+            name: column.dictionary.cast(pa.large_string()).take(column.indices)
+            for name, column in columns.items()
+            if pa.types.is_dictionary(column.type)
+        }
+        return self._schema.check(pa.table(columns | as_text).to_pandas())
 
 
 @dataclass(frozen=True)
@@ -170,8 +204,8 @@ class StoredDocument(Generic[Value]):
         self.blobs.stage(self.key, self.adapter.dump_json(value, warnings="error"), value)
 
 
-def _parquet(content: bytes, columns: list[str] | None = None) -> pa.Table:
+def _parquet(content: bytes, columns: list[str] | None = None, as_numbers: bool = False) -> pa.Table:
     import pyarrow as pa  # `status` starts without it.
     from pyarrow.parquet import ParquetFile
 
-    return ParquetFile(pa.BufferReader(content)).read(columns)
+    return ParquetFile(pa.BufferReader(content), read_dictionary=columns if as_numbers else None).read(columns)
