@@ -66,14 +66,12 @@ class CuratedModel:
         return ScoredPairs(relation, subjects, objects, scores * (1 - features.rejected_share(subjects, objects)))
 
     def covers(self, relation: str, subjects: Ids, objects: Ids) -> Flags:
-        """Whether these pairs are this model's to score. Where no gene of a disease is curated, it knows too little."""
+        """Whether these pairs are this model's to score."""
         if relation not in self.relations:
             return np.zeros(len(subjects), bool)
         task, graph = CURATED_RELATIONS[relation], self.graph
-        fits = graph.roles[task.subject][subjects] & graph.roles[task.object][objects] & (subjects != objects)
-        if relation == ASSOCIATION:
-            fits &= np.diff(graph.link_sets[task.links].indptr)[subjects] > 0
-        return np.asarray(fits)
+        fits = graph.possible_subjects(task)[subjects] & graph.roles[task.object][objects]
+        return np.asarray(fits & (subjects != objects))
 
     def as_pairs(self, relation: str, heads: Ids, tails: Ids) -> tuple[Ids, Ids]:
         """The subjects and objects of triples."""

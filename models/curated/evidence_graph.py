@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array, eye_array
 
 from domain.statements import ASSOCIATION, CONTRAINDICATION, IS_A
-from models.curated.curated_relations import ADVERSE_EVENT, TREATMENT, Role
+from models.curated.curated_relations import ADVERSE_EVENT, TREATMENT, CuratedRelation, Role
 from models.curated.name_structure import name_parts, nested_pairs, numbered_types
 from models.graph import Flags, Floats, Ids
 from models.knowledge import Knowledge, short_hashes
@@ -127,6 +127,12 @@ class EvidenceGraph:
         """Its facts, in both directions."""
         facts = self.of([relation])
         return as_links(facts + facts.T)
+
+    def possible_subjects(self, task: CuratedRelation) -> Flags:
+        """[entity]. Where no gene of a disease is curated, a model of disease genes knows too little."""
+        if task.relation == ASSOCIATION:
+            return np.diff(self.link_sets[task.links].indptr) > 0
+        return self.roles[task.subject]
 
     def with_effect(self, effect: str) -> list[str]:
         relations = self.source.relations

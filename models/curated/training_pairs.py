@@ -32,7 +32,8 @@ class Examples(NamedTuple):
 def examples_of_fold(visible: PairFeatures, hidden: csr_array, negatives: int, random: np.random.Generator) -> Examples:
     """`hidden` are the pairs of the fold, which `visible` does not see."""
     graph, task, links = visible.graph, visible.task, visible.graph.link_sets
-    is_subject, is_object = graph.roles[task.subject], graph.roles[task.object]
+    # Draws among pairs that are never scored would leave too few to show how rare a fact is among the others.
+    is_subject, is_object = graph.possible_subjects(task), graph.roles[task.object]
     stated = as_links(visible.known + hidden + sum(links[name] for name in task.implied))
     ruled_out = graph.ruled_out(task.relation, denied=True) + graph.ruled_out(task.relation, denied=False)
     ruled_out = ruled_out + sum(links[name] for name in task.opposed)
@@ -46,7 +47,7 @@ def examples_of_fold(visible: PairFeatures, hidden: csr_array, negatives: int, r
 
     rows, columns, half = np.flatnonzero(is_subject), np.flatnonzero(is_object), negatives // 2
     even = np.column_stack([random.choice(rows, half), random.choice(columns, half)])
-    shares = _shares_of_close_calls(visible.votes, stated - hidden)
+    shares = _shares_of_close_calls(scaled(visible.votes, is_subject), stated - hidden)
     unstated = np.concatenate([even, _systematic_sample(shares, half, random)])
     unstated = unstated[~holds(stated, *unstated.T)]
 

@@ -10,12 +10,14 @@ from models.completion.combined_predictor import CombinedPredictor
 from models.completion.lead_lists import all_leads, folded
 from models.completion.training_run import complete
 from models.completion_settings import CompletionSettings
+from models.curated.curated_model import CuratedModel
 from models.curated.curated_relations import CURATED_RELATIONS
 from models.curated.curated_training import train_curated
 from models.curated.evidence_graph import EvidenceGraph, link_matrix
 from models.curated.kept_models import kept_relation
 from models.curated.lead_selection import published_leads
 from models.curated.pair_features import PairFeatures
+from models.curated.training_pairs import examples_of_fold
 from models.curated.tree_ensemble import TreeEnsemble
 from models.single_threaded_lightgbm import lightgbm
 from pipeline.steps.score import score_triples
@@ -27,6 +29,17 @@ MINED = {"curated": False, "sources": ["miner"]}
 
 def ends(graph, *ids):
     return [graph.numbers(pd.Series([one])) for one in ids]
+
+
+def test_negatives_are_drawn_only_among_the_pairs_that_are_scored(world):
+    others = [(world.drug(0, 0), "TREATS", f"Disease:{'x' * length}") for length in range(4, 300)]
+    graph, task = EvidenceGraph(world.knowledge(world.facts() + others)), CURATED_RELATIONS["ASSOCIATED_WITH"]
+    hidden = link_matrix(*ends(graph, world.disease(0, 0), "Gene:G0"), graph.count)
+    visible = PairFeatures(graph, task).hiding(hidden, keep_neighbours=False)
+    examples = examples_of_fold(visible, hidden, 4000, np.random.default_rng(0))
+    assert CuratedModel(graph, [task.relation]).covers(task.relation, examples.subjects, examples.objects).all()
+    # Each stands for those that were not drawn: 36 diseases, and the 11 genes that each lacks.
+    assert (1 / examples.rates[~examples.is_fact]).sum() == pytest.approx(36 * 11, rel=0.05)
 
 
 def test_a_hidden_fact_reaches_no_feature(world):
