@@ -10,6 +10,13 @@ def sorted_distinct(keys: NDArray[np.intp]) -> NDArray[np.intp]:
     return keys[np.diff(keys, prepend=-1) > 0]
 
 
+def is_among(keys: NDArray[np.intp], sorted_keys: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """np.isin would first sort or hash both."""
+    if not len(sorted_keys):
+        return np.zeros(len(keys), bool)
+    return np.asarray(sorted_keys.take(sorted_keys.searchsorted(keys), mode="clip") == keys)
+
+
 def spans(starts: NDArray[np.int64], stops: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Every position in the ranges starts[i]:stops[i], one range after another, and the i of each position."""
     sizes = stops - starts

@@ -7,6 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
@@ -79,13 +81,20 @@ class Graph:
     def from_facts(cls, facts: pd.DataFrame, types: Mapping[str, Iterable[str]] | None = None) -> Self:
         """Number the columns `head`, `relation` and `tail`. The keys of `types` are the first entities, in order."""
         types = types or {}
-        entities = [*types, *sorted({*facts["head"].unique(), *facts["tail"].unique()} - types.keys())]
-        pairs = [(entity, name) for entity, names in enumerate(types.values()) for name in names]
-        type_names = sorted({name for _, name in pairs})
-        members = np.zeros((len(entities), len(type_names)), dtype=bool)
-        members[[entity for entity, _ in pairs], numbers_in(type_names, [name for _, name in pairs])] = True
-        empty = cls(entities, sorted(facts["relation"].unique()), type_names, members, np.empty((0, 3), np.int64))
-        return empty.with_triples(empty.encode(facts))
+        ends = pd.concat([facts["head"], facts["tail"]], ignore_index=True)
+        places = numbers_in(list(types), ends)
+        untyped, others = pd.factorize(ends[places < 0], sort=True)
+        places[places < 0], entities = len(types) + untyped, [*types, *others.tolist()]
+        # Many entities have the same types.
+        numbers: dict[tuple[str, ...], int] = {}
+        rows = [numbers.setdefault(tuple(names), len(numbers)) for names in types.values()]
+        type_names = sorted({name for names in numbers for name in names})
+        of_each = np.array([[name in names for name in type_names] for names in (*numbers, ())], bool)
+        members = of_each[rows + [len(numbers)] * (len(entities) - len(rows))]
+        codes, relations = pd.factorize(facts["relation"], sort=True)
+        empty = cls(entities, relations.tolist(), type_names, members, np.empty((0, 3), np.int64))
+        heads, tails = places.reshape(2, -1)
+        return empty.with_triples(np.column_stack([heads, codes, tails]))
 
     def encode(self, facts: pd.DataFrame) -> Ids:
         """The facts as triples, row for row, with -1 for a name that the graph lacks."""
@@ -158,9 +167,14 @@ class Answers:
 
 def numbers_in(vocabulary: list[str] | pd.Index, names: "list[str] | pd.Series[str]") -> Ids:
     """Each name's place in the vocabulary, or -1."""
-    places, distinct = pd.factorize(pd.Index(names))
-    index = vocabulary if isinstance(vocabulary, pd.Index) else pd.Index(vocabulary)
-    return index.get_indexer(distinct).astype(np.int64)[places]
+    wanted, known = pa.array(names, pa.large_string()), pa.array(vocabulary, pa.large_string())
+    if len(wanted) >= len(known):
+        return np.array(pc.index_in(wanted, known).fill_null(-1), np.int64)
+    # Arrow hashes its second argument, so the few names are hashed and the vocabulary is only looked up.
+    hits = np.asarray(pc.index_in(known, wanted).fill_null(len(wanted)))
+    places = np.full(len(wanted) + 1, -1)
+    places[hits] = np.arange(len(known))
+    return np.asarray(places[np.asarray(pc.index_in(wanted, wanted))])
 
 
 def split(triples: Ids, seed: int = 0) -> tuple[Ids, Ids, Ids]:

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from domain.arrays import sorted_distinct
@@ -72,6 +75,10 @@ class Knowledge:
     relations: pd.DataFrame
     rejected: pd.DataFrame  # triples that are never predicted
 
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        return cls(**{name: _read_table(folder, schema) for name, schema in KNOWLEDGE_TABLES.items()})
+
     def tables(self) -> dict[str, pd.DataFrame]:
         """The four tables by name, checked against their schemas, to be stored."""
         return {name: schema.check(getattr(self, name)) for name, schema in KNOWLEDGE_TABLES.items()}
@@ -84,9 +91,14 @@ class Knowledge:
 
     def own_part(self) -> "Knowledge":
         """The user's own entities and what the user's own sources state, which is all that the ranker learns from."""
+        return self._own_part or self
+
+    @cached_property
+    def _own_part(self) -> "Knowledge | None":
+        """None if that is the whole."""
         entities = self.entities[self.is_own(self.entities)]
         if len(entities) == len(self.entities):
-            return self
+            return None
         facts, rejected = (
             table[table["head"].isin(entities["id"]) & table["tail"].isin(entities["id"])].reset_index(drop=True)
             for table in (self.facts, self.rejected)
@@ -96,7 +108,7 @@ class Knowledge:
         is_own = np.array([not reference.issuperset(sources) for sources in facts["sources"]], bool)
         facts = facts[is_own].reset_index(drop=True)
         own = Knowledge(entities.reset_index(drop=True), facts, self.relations, rejected)
-        return own if len(facts) >= FEWEST_FACTS else self
+        return own if len(facts) >= FEWEST_FACTS else None
 
     @cached_property
     def entity_hashes(self) -> NDArray[np.int64]:
@@ -124,6 +136,25 @@ class Knowledge:
             own = zip(self.relations["relation"], self.relations.get("zh", ()), strict=False)
             phrases |= {name: chinese for name, chinese in own if chinese}
         return ReasonWording(names, phrases, language)
+
+
+def _read_table(folder: Path, schema: TableSchema) -> pd.DataFrame:
+    """Rows with the same sources or types share one array, since making one for each takes most of the time."""
+    with pq.ParquetFile(folder / f"{schema.name}.parquet") as file:
+        table, shared = file.read(), {}
+    for name in {"sources", "types"} & set(table.column_names):
+        if table[name].type == pa.list_(pa.string()):
+            rows, distinct = distinct_lists(table[name].combine_chunks())
+            shared[name], table = distinct.to_numpy(zero_copy_only=False)[rows], table.drop_columns(name)
+    return schema.check(table.to_pandas().assign(**shared))
+
+
+def distinct_lists(lists: pa.Array) -> tuple[NDArray[np.int32], pa.Array]:
+    """Each list's place among the distinct lists of texts, and those."""
+    encoded = pc.binary_join(lists, "\0").dictionary_encode()
+    places, examples = np.asarray(encoded.indices), np.zeros(len(encoded.dictionary), np.int64)
+    examples[places] = np.arange(len(places))
+    return places, lists.take(examples)
 
 
 def short_hashes(hashes: NDArray[np.integer]) -> NDArray[np.int64]:

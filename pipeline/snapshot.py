@@ -75,7 +75,7 @@ def new_id() -> str:
 class Snapshot:
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         self.folder, self.manifest, self.id = folder, manifest, manifest.id
-        self.link_model = folder / MODELS / "knowledge"
+        self.graph_folder, self.link_model = folder / "knowledge", folder / MODELS / "knowledge"
 
     @classmethod
     def create(
@@ -84,7 +84,7 @@ class Snapshot:
         make_private_folder(folder)
         snapshot = cls(folder, Manifest(id=snapshot_id, inputs=inputs, cohorts=list(cohorts)))
         for name, table in knowledge.tables().items():
-            _write_table(folder / "knowledge" / f"{name}.parquet", table)
+            _write_table(snapshot.graph_folder / f"{name}.parquet", table)
         for source, cohort in cohorts.items():
             _write_table(
                 _table_path(snapshot._patients(source), OUTCOME_RULES), OUTCOME_RULES.check(cohort.outcome_rules)
@@ -114,14 +114,9 @@ class Snapshot:
         return self.folder / MODELS / str(self.manifest.cohorts.index(source))
 
     def knowledge(self) -> Knowledge:
-        from models.knowledge import (  # `status` and `run` look at a snapshot without pandas.
-            KNOWLEDGE_TABLES,
-            Knowledge,
-        )
+        from models.knowledge import Knowledge  # `status` and `run` look at a snapshot without pandas.
 
-        return Knowledge(
-            **{name: _read(self.folder / "knowledge", schema) for name, schema in KNOWLEDGE_TABLES.items()}
-        )
+        return Knowledge.read(self.graph_folder)
 
     def predictions(self) -> pd.DataFrame:
         return _read(self.link_model, PREDICTIONS)
@@ -143,10 +138,11 @@ class Snapshot:
     def risks(self, source: str) -> pd.DataFrame:
         return _read(self.risk_model(source), RISKS)
 
-    def verify(self) -> Snapshot:
+    def verify(self, *folders: Path) -> Snapshot:
+        """All files, or those in `folders`."""
         for name, digest in self.manifest.files.items():
             path = self.folder / name
-            if not path.is_file() or file_digest(path) != digest:
+            if (not folders or path.parent in folders) and (not path.is_file() or file_digest(path) != digest):
                 raise DamagedSnapshot(path)
         return self
 

@@ -1,6 +1,7 @@
 """Questions to a trained run. The curated model answers for the pairs that it covers, and the ranker for the rest."""
 
 from functools import cache, cached_property
+from operator import call
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ from models.curated.evidence_graph import EvidenceGraph, holds
 from models.curated.lead_selection import best_of_entity, open_pairs, pairs_of
 from models.graph import Flags, Ids
 from models.knowledge import Knowledge
+from models.ranker.query_batches import in_threads
 
 # The curated model overrules some of the ranker's answers, so more are asked for than are shown.
 WIDENING = 3
@@ -46,12 +48,17 @@ class CombinedPredictor:
     def _predict(
         self, entity_id: str, relation: str | None, top: int, language: Language, on_request: bool
     ) -> pd.DataFrame:
-        entity, tables = self.number(entity_id), []
-        for name in self.curated.relations:
-            if relation in (None, name):
-                tables.append(self.curated.table(best_of_entity(self.curated, name, entity, top, on_request), language))
-        if self.ranker.knows(entity_id):
-            tables.append(self.ranked(entity_id, relation, top, language))
+        entity, model = self.number(entity_id), self.curated
+
+        def by_curated_model() -> list[pd.DataFrame]:
+            names = [name for name in model.relations if relation in (None, name)]
+            return [model.table(best_of_entity(model, name, entity, top, on_request), language) for name in names]
+
+        def by_ranker() -> list[pd.DataFrame]:
+            return [self.ranked(entity_id, relation, top, language)] if self.ranker.knows(entity_id) else []
+
+        # Each first indexes the graph in its own way, which is most of a single question's time.
+        tables = [table for own in in_threads(call, [by_curated_model, by_ranker]) for table in own]
         found = best_first(pd.concat(tables, ignore_index=True) if tables else PREDICTIONS.empty())
         others = found["tail"].where(found["head"] == entity_id, found["head"])
         return best_first(found[others.groupby(others).cumcount() < self._manifest.settings.per_pair][:top])

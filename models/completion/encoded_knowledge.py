@@ -9,11 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
+from domain.arrays import is_among
 from domain.statements import ASSOCIATION, CONTRAINDICATION, IS_A, REVIEW_SOURCE, may_state_help
 from domain.storage_files import value_digest
 from domain.type_fit import TypeFit
 from models.graph import Flags, Graph, Ids, RelationNumbering
-from models.knowledge import Knowledge
+from models.knowledge import Knowledge, distinct_lists
 from models.ranker.entity_similarity import name_containment
 from models.ranker.graph_metadata import commonest_kinds, metadata_of
 
@@ -94,7 +95,7 @@ class EncodedKnowledge:
         return triples[self.is_mined_verb[triples[:, 1]]]
 
     def quotable(self, triples: Ids) -> Ids:
-        return triples[~np.isin(self.metadata.keys(triples), self.unquotable_keys)]
+        return triples[~is_among(self.metadata.keys(triples), np.sort(self.unquotable_keys))]
 
     @cached_property
     def unquotable_keys(self) -> Ids:
@@ -171,10 +172,9 @@ class _RealNames:
 
 def _shared_lists(lists: "pd.Series[str]") -> list[tuple[str, ...]]:
     """Equal lists become one tuple, since there are few distinct ones among many entities."""
-    array = pa.array(lists.to_numpy(), pa.list_(pa.string()))
-    codes = np.asarray(pc.binary_join(array, "\0").dictionary_encode().indices)
-    distinct = [tuple(own) for own in array.take(np.unique(codes, return_index=True)[1]).to_pylist()]
-    return [distinct[code] for code in codes.tolist()]
+    places, distinct = distinct_lists(pa.array(lists.to_numpy(), pa.list_(pa.string())))
+    tuples = [tuple(own) for own in distinct.to_pylist()]
+    return [tuples[place] for place in places.tolist()]
 
 
 def _tags_of(types: tuple[str, ...], sources: tuple[str, ...]) -> tuple[str, ...]:

@@ -52,18 +52,20 @@ class TripleScorer:
         The queries with k known answers lack about as many as the queries with k + 1 have.
         """
         facts = self.facts
-        missing = np.empty(facts.query_at.shape, np.float32)
-        for relation, queries in enumerate(facts.query_at):
-            known = facts.answer_counts[queries].astype(np.int64)
-            queries_with = np.append(np.bincount(known), 0)  # [k]
-            k = np.arange(len(queries_with) - 1)
-            good_turing = ((k + 1) * queries_with[1:] + SMOOTHING * k) / (queries_with[:-1] + SMOOTHING)
-            missing[relation] = good_turing[known]
+        missing = np.empty(facts.expected_counts.shape, np.float32)
+        for relation, row in enumerate(missing):
+            queries = np.flatnonzero(facts.query_relations == relation)
+            heads, known = facts.query_heads[queries], facts.answer_counts[queries].astype(np.int64)
+            queries_with = np.append(np.bincount(known, minlength=1), 0)  # [k], for k from 1
             # The queries with no answer share their estimate by what the head's other facts and its kind suggest.
-            by_kind = np.minimum(facts.kind_rates[relation], 1)[facts.metadata.kinds] / 3
-            weights = (facts.expected_counts[relation] + by_kind)[known == 0] + 1e-9
-            missing[relation, known == 0] = np.minimum((queries_with[1] + 0.5) * weights / weights.sum(), 3)
-        return missing * np.float32(HIDDEN_PER_KNOWN)
+            by_kind = np.minimum(facts.kind_rates[relation], 1) / 3
+            weights = facts.expected_counts[relation] + by_kind.take(facts.metadata.kinds) + 1e-9
+            weights[heads] = 0
+            np.minimum(weights * np.float32((queries_with[1] + 0.5) / max(weights.sum(), 1e-9)), 3, out=row)
+            good_turing = (known + 1) * queries_with[known + 1] + SMOOTHING * known
+            row[heads] = good_turing / (queries_with[known] + SMOOTHING)
+        missing *= HIDDEN_PER_KNOWN
+        return missing
 
     @cached_property
     def quotable(self) -> FactIndex:

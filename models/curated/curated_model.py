@@ -152,6 +152,8 @@ class CuratedModel:
     def _unseen_by_ranker(self) -> csr_array:
         """The pairs that a fact of the reference set alone joins."""
         graph, seen = self.graph, self.graph.source.own_part().facts
+        if seen is graph.facts:
+            return csr_array(graph.joining_facts.shape, dtype=np.float32)
         heads, tails = graph.numbers(seen["head"]), graph.numbers(seen["tail"])
         counts = csr_array((np.ones(len(seen), np.float32), (heads, tails)), graph.joining_facts.shape)
         return csr_array(graph.joining_facts - counts - counts.T)

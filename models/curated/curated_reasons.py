@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 from scipy.sparse import csr_array
 
 from domain.reasons import ChainReason, QuotedFact, Reason, SimilarNeighboursReason
@@ -156,7 +155,7 @@ class CuratedReasons:
         rows = rows[keys.searchsorted(key) : keys.searchsorted(key, "right")]
         if link_set in EFFECT_OF:
             rows = rows[graph.heads[rows] == one]
-        relations, sources = self._fact_columns
+        relations, sources = graph.facts["relation"].array, graph.facts["sources"].array
         return [
             QuotedFact(
                 head=self._ids[graph.heads[row]],
@@ -182,8 +181,3 @@ class CuratedReasons:
     def _pair_keys(self) -> Ids:
         graph = self._graph
         return np.asarray(np.minimum(graph.heads, graph.tails) * graph.count + np.maximum(graph.heads, graph.tails))
-
-    @cached_property
-    def _fact_columns(self) -> tuple[list[str], list[list[str]]]:
-        facts: pd.DataFrame = self._graph.facts
-        return facts["relation"].tolist(), facts["sources"].tolist()

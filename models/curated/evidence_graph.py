@@ -14,7 +14,7 @@ from scipy.sparse import csr_array, eye_array
 from domain.statements import ASSOCIATION, CONTRAINDICATION, IS_A
 from models.curated.curated_relations import ADVERSE_EVENT, TREATMENT, CuratedRelation, Role
 from models.curated.name_structure import name_parts, nested_pairs, numbered_types
-from models.graph import Flags, Floats, Ids
+from models.graph import Flags, Floats, Ids, numbers_in
 from models.knowledge import Knowledge, short_hashes
 
 SUBSTANCES = "Drug", "DrugClass", "SmallMolecule"
@@ -88,10 +88,7 @@ class EvidenceGraph:
 
     def numbers(self, ids: "pd.Series[str]") -> Ids:
         """-1 for an id that is not in the graph."""
-        if 20 * len(ids) < self.count:  # Arrow would hash all the graph's ids for the sake of a few.
-            return np.array([self._number_of.get(one, -1) for one in ids.tolist()], np.int64)
-        found = pc.index_in(pa.array(ids, pa.large_string()), pa.array(self.ids, pa.large_string()))
-        return np.asarray(found.fill_null(-1), np.int64)
+        return numbers_in(self.ids, ids)
 
     def hashes(self, heads: Ids, tails: Ids, kinds: np.ndarray) -> Ids:
         """Sorted and distinct. They come from the entities' ids, which outlast a run, as their numbers do not."""
@@ -105,10 +102,6 @@ class EvidenceGraph:
     @cached_property
     def _id_hashes(self) -> np.ndarray:
         return pd.util.hash_array(self.ids.to_numpy())
-
-    @cached_property
-    def _number_of(self) -> dict[str, int]:
-        return dict(zip(self.ids.tolist(), range(self.count), strict=True))
 
     def has_type(self, types: Collection[str]) -> Flags:
         is_wanted = pc.is_in(self._types.flatten(), pa.array(list(types)))

@@ -10,8 +10,8 @@ from scipy.sparse import csr_array
 
 from models.curated.curated_relations import PROFILES, CuratedRelation, Role, Side, Steps
 from models.curated.evidence_graph import EvidenceGraph, as_links, cells, scaled
-from models.curated.pair_kernels import row_dots, row_products, row_sums_of_products
-from models.curated.similarity import NEIGHBOURS, nearest_rows, ridge_vectors
+from models.curated.pair_kernels import row_products, row_sums_of_products
+from models.curated.similarity import NEIGHBOURS, EntityVectors, nearest_rows, ridge_vectors
 from models.graph import Floats, Ids
 from models.ranker.sparse_kernels import largest_of_product
 
@@ -46,7 +46,7 @@ class Likeness(NamedTuple):
     """What is slow to compute, and so is stored with a model."""
 
     neighbours: dict[str, csr_array]  # by side and way
-    vectors: dict[Side, Floats]
+    vectors: dict[Side, EntityVectors]
 
 
 class PairFeatures:
@@ -151,7 +151,7 @@ class PairFeatures:
             if one.name_of_largest:
                 yield largest
         for of_subject, of_object in self._regressions.values():
-            yield row_dots(of_subject, subjects, of_object, objects)
+            yield of_subject.dots(subjects, of_object, objects)
         for side, values in self._of_one_end.values():
             yield values[ends[side]]
 
@@ -192,15 +192,15 @@ class PairFeatures:
         return found
 
     @cached_property
-    def _regressions(self) -> dict[str, tuple[Floats, Floats]]:
+    def _regressions(self) -> dict[str, tuple[EntityVectors, EntityVectors]]:
         """By feature, vectors of the subjects and of the objects, whose dot product it is."""
         found = {}
         for name in self.task.smoothed:
             subjects, objects, links = self._vectors("subject"), self._vectors("object"), self._step(name)
-            of_objects = self._step(f"~{name}") @ subjects
+            of_objects = subjects.summed_over(self._step(f"~{name}"))
             found[f"regression.{name}.subjects"] = subjects, of_objects
-            found[f"regression.{name}.objects"] = links @ objects, objects
-            found[f"regression.{name}.both"] = subjects, objects @ (objects.T @ of_objects)
+            found[f"regression.{name}.objects"] = objects.summed_over(links), objects
+            found[f"regression.{name}.both"] = subjects, objects.smoothing(of_objects)
         return found
 
     @cached_property
@@ -216,7 +216,7 @@ class PairFeatures:
             "type.drug": ("subject", self.graph.has_type(["Drug"]).astype(np.float32)),
         }
 
-    def _vectors(self, side: Side) -> Floats:
+    def _vectors(self, side: Side) -> EntityVectors:
         if side not in self.likeness.vectors:
             ways = [steps for steps in PROFILES[self.task.role(side)].values() if not self._depends_on_facts(steps)]
             self.likeness.vectors[side] = ridge_vectors([self._profiles(side, steps) for steps in ways])

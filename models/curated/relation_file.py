@@ -13,6 +13,7 @@ from models.curated.curated_relations import CURATED_RELATIONS
 from models.curated.evidence_graph import EvidenceGraph
 from models.curated.pair_features import SIDES, Likeness, PairFeatures
 from models.curated.relation_model import AdditiveModel, RelationModel
+from models.curated.similarity import EntityVectors
 from models.curated.tree_ensemble import TreeEnsemble
 from models.graph import Ids
 
@@ -46,9 +47,8 @@ def write_relation(folder: Path, trained: TrainedRelation) -> None:
     arrays = {f"keys/{name}": keys.astype(np.uint32) for name, keys in trained.keys._asdict().items()}
     for name, matrix in neighbours.items():
         arrays |= {f"neighbours/{name}/{part}": getattr(matrix, part) for part in CSR_PARTS}
-    for side, values in vectors.items():
-        rows = np.flatnonzero(values.any(axis=1))
-        arrays |= {f"vectors/{side}/rows": rows, f"vectors/{side}/values": values[rows]}
+    for side, own in vectors.items():
+        arrays |= {f"vectors/{side}/rows": own.entities, f"vectors/{side}/values": own.values}
     model = dict(vars(trained.model))
     for part in "trees", "additive":
         arrays |= {f"{part}/{name}": values for name, values in model.pop(part)._asdict().items()}
@@ -76,8 +76,7 @@ def _likeness(arrays: Arrays, count: int) -> Likeness:
         found.neighbours[name] = csr_array(parts, (count, count))
     for side in SIDES:
         if (values := arrays.get(f"vectors/{side}/values")) is not None:
-            found.vectors[side] = np.zeros((count, values.shape[1]), np.float32)
-            found.vectors[side][arrays[f"vectors/{side}/rows"]] = values
+            found.vectors[side] = EntityVectors(arrays[f"vectors/{side}/rows"], values, count)
     return found
 
 

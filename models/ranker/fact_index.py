@@ -5,10 +5,11 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from domain.arrays import sorted_distinct
+from domain.arrays import is_among, sorted_distinct
 from models.graph import Flags, Floats, Ids
 from models.ranker.entity_similarity import nearest_neighbours
 from models.ranker.graph_metadata import GraphMetadata
+from models.ranker.sparse_kernels import SmallInts
 from models.ranker.sparse_matrices import matrix_of, scaled, values_at
 
 
@@ -31,9 +32,6 @@ class FactIndex:
         # [query + 1, entity]. The last row is empty, and stands for all the queries that have no answer.
         self.answers = matrix_of(ones, queries, self.tails, (query_count + 1, entity_count))
         self.answer_counts = np.diff(self.answers.indptr).astype(np.float32)
-        # [relation, entity]: the query's row in `answers`.
-        self.query_at = np.full((relation_count, entity_count), query_count, np.int32)
-        self.query_at[self.query_relations, self.query_heads] = np.arange(query_count)
 
         # [entity, entity]: how many facts join the two.
         self.pairs = matrix_of(ones, self.heads, self.tails, (entity_count, entity_count))
@@ -45,8 +43,7 @@ class FactIndex:
 
     def holds(self, triples: Ids) -> Flags:
         """[triple]: whether it is a fact."""
-        keys = self.metadata.keys(triples)
-        return self._keys.searchsorted(keys) < self._keys.searchsorted(keys, side="right")
+        return is_among(self.metadata.keys(triples), self._keys)
 
     def count_joining(self, triples: Ids) -> Floats:
         """[triple]: how many facts, of any relation, join its two ends."""
@@ -68,6 +65,13 @@ class FactIndex:
         """A number for each query, shared by those with the same relation and the same kind of head."""
         numbers: Ids = relations * self.metadata.kind_count + self.metadata.kinds[heads]
         return numbers
+
+    @cached_property
+    def query_at(self) -> SmallInts:
+        """[relation, entity]: the query's row in `answers`."""
+        rows = np.full((self.numbering.count, self.entity_count), len(self.query_heads), np.int32)
+        rows[self.query_relations, self.query_heads] = np.arange(len(self.query_heads))
+        return rows
 
     @cached_property
     def _pair_keys(self) -> Ids:

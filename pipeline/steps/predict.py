@@ -64,7 +64,7 @@ class LiveModel:
         self.database, self.sources = database, SourceTables(Truth(database))
         folder = workspace.snapshots
         self.snapshot = Snapshot.open(folder / live.id) if live else choose_snapshot(folder, None, trained=True)
-        if not self.snapshot.verify().metrics.links:
+        if not self.snapshot.verify(self.snapshot.graph_folder, self.snapshot.link_model).metrics.links:
             raise InputError("The last run had too few facts to learn from. Load more, and run `mellitus complete`.")
         self.knowledge = self.snapshot.knowledge()
         self.members = members_of(self.knowledge.entities)

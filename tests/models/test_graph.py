@@ -3,7 +3,7 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.graph import Answers, Graph, split
+from models.graph import Answers, Graph, numbers_in, split
 
 FACTS = st.lists(st.tuples(st.sampled_from("abcde糖"), st.sampled_from("rst"), st.sampled_from("abcde糖")), min_size=1)
 
@@ -53,3 +53,10 @@ def test_split_is_seeded_and_loses_nothing():
     assert sorted(np.concatenate(parts).tolist()) == triples.tolist()
     assert np.array_equal(parts[2], split(triples, seed=1)[2])
     assert not np.array_equal(parts[2], split(triples, seed=2)[2])
+
+
+@given(st.lists(st.text("abc", max_size=2), unique=True), st.lists(st.text("abc", max_size=2)))
+def test_names_are_numbered_alike_whichever_list_is_longer(vocabulary, names):
+    expected = [vocabulary.index(name) if name in vocabulary else -1 for name in names]
+    assert numbers_in(vocabulary, names).tolist() == expected
+    assert numbers_in(pd.Index(vocabulary, dtype="str"), pd.Series(names, dtype="str")).tolist() == expected
