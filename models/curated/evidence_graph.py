@@ -124,7 +124,7 @@ class EvidenceGraph:
     def possible_subjects(self, task: CuratedRelation) -> Flags:
         """[entity]. Where no gene of a disease is curated, a model of disease genes knows too little."""
         if task.relation == ASSOCIATION:
-            return np.diff(self.link_sets[task.links].indptr) > 0
+            return np.asarray(np.diff(self.link_sets[task.links].indptr) > 0)
         return self.roles[task.subject]
 
     def with_effect(self, effect: str) -> list[str]:
