@@ -1,6 +1,6 @@
-"""The leads about one entity in three sections, with near-duplicates folded, and what is already stated."""
+"""The leads about one entity in three sections, with near-duplicates folded."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from domain.reasons import reason_from_json
 from domain.statements import CONTRAINDICATION
 from models.completion.combined_predictor import CombinedPredictor
 from models.curated.curated_model import CuratedModel
-from models.curated.curated_relations import ADVERSE_EVENT, TREATMENT
+from models.curated.curated_relations import ADVERSE_EVENT
 from models.curated.evidence_graph import EvidenceGraph
 from models.curated.lead_selection import FOCUS_LEADS, best_of_entity
 from models.ranker.sparse_matrices import columns_of
@@ -22,12 +22,6 @@ USES = "USES_HERB", "USES_FORMULA", "USES_ACUPOINT"
 # Folding shortens a list, so it starts this many times as long.
 WIDENING = 3
 LEAST_RANKED_SCORE = 0.015
-
-
-class StatedFacts(NamedTuple):
-    relation: str
-    curated: bool
-    names: list[str]  # of the other ends
 
 
 def all_leads(predictor: CombinedPredictor, entity_id: str, top: int, language: Language) -> pd.DataFrame:
@@ -80,19 +74,6 @@ def folded(model: CuratedModel, entity_id: str, leads: pd.DataFrame, top: int) -
     kinds = model.support.therapy_kinds[others[rows]]
     places = leads.groupby(["section", kinds]).cumcount()
     return leads[places < np.where(kinds > 0, min(top, FOCUS_LEADS), top)].reset_index(drop=True)
-
-
-def stated_facts(graph: EvidenceGraph, entity: int) -> list[StatedFacts]:
-    """The treatments, contraindications and targets that sources state, curated ones first."""
-    found, names = [], graph.entities["name"].to_numpy()
-    is_about = (graph.heads == entity) | (graph.tails == entity)
-    others = np.where(graph.heads == entity, graph.tails, graph.heads)
-    for curated in True, False:
-        for relation in TREATMENT, "PALLIATES", "PREVENTS", *USES, CONTRAINDICATION, "TARGETS":
-            rows = is_about & (graph.curated == curated) & graph.has_relation([relation]) & ~graph.mislinked[others]
-            if rows.any():
-                found.append(StatedFacts(relation, curated, sorted(names[others[rows]], key=str.casefold)))
-    return found
 
 
 def _has_grounds(ranked: pd.DataFrame) -> "pd.Series[bool]":

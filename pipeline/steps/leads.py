@@ -4,13 +4,21 @@ from typing import TypedDict
 
 import pandas as pd
 
+from cypher.lookup import FoundEntity
 from domain.reason_wording import Language
 from domain.reasons import reason_from_json
-from models.completion.lead_lists import all_leads, folded, stated_facts
+from domain.statements import CONTRAINDICATION
+from models.completion.lead_lists import USES, all_leads, folded
+from models.curated.curated_relations import TREATMENT
 from pipeline.name_lookup import find_or_guess
 from pipeline.steps.access import reading
 from pipeline.steps.predict import EvidenceStep, LiveModel
 from pipeline.workspace import Workspace
+
+STATED_RELATIONS = [TREATMENT, "PALLIATES", "PREVENTS", *USES, CONTRAINDICATION, "TARGETS"]
+STATED = """MATCH (:Entity {id: $id})-[r]-(other:Entity)
+WHERE type(r) IN $relations AND r.mellitus_digest IS NOT NULL AND NOT other.id IN $mislinked
+RETURN type(r) AS relation, r.curated AS curated, collect(DISTINCT other.name) AS names"""
 
 
 class Lead(TypedDict):
@@ -72,12 +80,23 @@ def leads_of(live: LiveModel, name: str, top: int) -> Leads:
             for row in found[found["section"] == wanted].to_dict("records")
         ]
 
-    stated = [facts for one in ids for facts in stated_facts(model.graph, live.predictor.number(one))]
     return Leads(
         entity=entity.name,
         run=live.snapshot.id,
         treatments=section("treatments"),
         targets=section("targets"),
         cautions=section("cautions"),
-        stated=[Stated(relation=one.relation, curated=one.curated, names=one.names) for one in stated],
+        stated=_stated(live, entity),
     )
+
+
+def _stated(live: LiveModel, entity: FoundEntity) -> list[Stated]:
+    """Curated ones first. They are the graph's, since a load, a verdict or an upgrade may have come after the run."""
+    entities = live.knowledge.entities
+    mislinked = entities["id"][entities["mislinked"]].tolist()
+    rows = live.database.read(STATED, id=entity.id, relations=STATED_RELATIONS, mislinked=mislinked)
+    rows.sort(key=lambda row: (not row["curated"], STATED_RELATIONS.index(row["relation"])))
+    return [
+        Stated(relation=row["relation"], curated=row["curated"], names=sorted(row["names"], key=str.casefold))
+        for row in rows
+    ]

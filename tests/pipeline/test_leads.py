@@ -27,6 +27,12 @@ def test_the_best_treatment_is_a_lead_with_its_sources_until_it_is_rejected(exam
 
     example("review", "accept", best["head"], "TREATS", best["tail"])
     assert [(row["score"], row["known"]) for row in example("score", str(table))] == [(None, False), (1, True)]
+    stated = example("leads", best["tail"])["stated"][0]
+    assert (stated["relation"], stated["curated"]) == ("TREATS", True) and best["drug"] in stated["names"]
+
+    example("review", "correct", best["head"], "TREATS", best["tail"], "--relation", "CONTRAINDICATED_IN")
+    stated = example("leads", best["tail"])["stated"]
+    assert [one["relation"] for one in stated if best["drug"] in one["names"]] == ["CONTRAINDICATED_IN"]
 
 
 def test_a_gain_of_the_ranker_hides_no_loss_on_a_curated_relation():
