@@ -108,7 +108,7 @@ class Tables:
         ]
         if numbers:
             listed = ", ".join(numbers[:MOST_FILES_LISTED]) + ("…" if len(numbers) > MOST_FILES_LISTED else "")
-            notes.append(f"{len(numbers):,} files hold no table that is read. In name order they are numbers {listed}.")
+            notes.append(f"Files that are not read: {len(numbers):,}. Their places in name order: {listed}.")
         return notes
 
 

@@ -304,7 +304,7 @@ def test_an_unused_table_may_be_of_any_size_and_is_reported(tmp_path):
         unused.truncate(2_400_000_000)
     notes = " ".join(read_emr(tmp_path, EmrOptions())[1].notes)
     assert "not read: care_site_id" in notes
-    assert "1 files hold no table that is read" in notes
+    assert "Files that are not read: 1. Their places" in notes
 
 
 def test_mimic_leaves_out_spare_tubes_and_flushes(load):
