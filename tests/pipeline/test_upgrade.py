@@ -7,11 +7,13 @@ import shutil
 import subprocess
 import sys
 import tarfile
+import tomllib
 from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from packaging.version import Version
 
 from pipeline.steps.access import reading
 from pipeline.truth.typed_store import Truth
@@ -114,6 +116,7 @@ def released(address, tmp_path_factory):
             picture=app.picture(),
             predicted=app("predict", "达格列净", "--top", "5"),
             explained=app("explain", "达格列净", "TREATS", "肥胖"),
+            leads=app("leads", "2型糖尿病"),
             verdicts=app("review", "verdicts"),
             runs=app("runs"),
             status=app("status"),
@@ -157,6 +160,19 @@ def test_the_released_model_gives_its_own_answers(released):
     assert [row["tail"] for row in after.predicted] == [row["tail"] for row in before.predicted]
     assert [row["score"] for row in after.predicted] == pytest.approx([row["score"] for row in before.predicted], 1e-3)
     assert after.explained["score"] == pytest.approx(before.explained["score"], 1e-3)
+
+
+def test_leads_of_the_released_run_tell_curated_facts_from_mined(released):
+    stated = released.after.leads["stated"]
+    treats = {one["curated"]: one["names"] for one in stated if one["relation"] == "TREATS"}
+    assert "黄芪" in treats[True] and "黄芪" not in treats.get(False, [])
+
+
+def test_the_version_is_later_than_the_released_one(released):
+    """Otherwise pip keeps the release when it is given the new wheel."""
+    folders = released.folder / "code", Path(__file__).parents[2]
+    old, new = (tomllib.loads((one / "pyproject.toml").read_text("utf-8"))["project"]["version"] for one in folders)
+    assert Version(new) > Version(old)
 
 
 def test_a_backup_restores_to_the_same_graph(released, restored):
