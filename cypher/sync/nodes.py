@@ -72,6 +72,14 @@ class Nodes(GraphPart):
         in_batches(writer, f"Updating {self.name}", changed, update)
         return Written(element_ids, created, stored.ids[~kept])
 
+    def write_rows(self, writer: Writer, rows: Positions) -> Written:
+        """Create and update some rows, and read no other node. The others get no id."""
+        part = Nodes(self.name, self.digests[rows], self.properties.take(rows), self.keys[rows])
+        written = part.write(writer, among=part.keys.tolist())
+        ids, created = np.full(len(self.keys), None, dtype=object), np.zeros(len(self.keys), bool)
+        ids[rows], created[rows] = written.ids, written.created
+        return Written(ids, created, written.unwanted)
+
     def remove(self, writer: Writer, unwanted: ElementIds) -> None:
         """Delete nodes. One that has a user's relationship or annotation is retired instead.
 

@@ -53,7 +53,7 @@ class GraphSections:
             self._patients(),
         ]
         self._concept_keys, self._patient_keys = self.nodes[1].keys, self.nodes[2].keys
-        self._first_patient = len(graph.entities) + len(self._concept_keys)
+        self.first_patient = len(graph.entities) + len(self._concept_keys)
         of_others = (key_hashes(one.name, one.keys) for one in self.nodes[1:])
         self.node_hashes = np.concatenate([graph.entities.key_hashes, *of_others])
 
@@ -76,11 +76,11 @@ class GraphSections:
             self._statement_edges("denials", denials, ["DENIED"] * len(denials), denied),
         ]
 
-    def event_digests(self) -> NDArray[np.int64]:
-        """For each node, a number that changes whenever its events do; 0 if it is no patient. No event is read."""
-        digests = np.zeros(len(self.node_hashes), np.int64)
+    def patient_digests(self) -> NDArray[np.int64]:
+        """For each node, a number that changes whenever it or its events do; 0 if it is no patient. Reads no event."""
+        digests = np.append(np.zeros(self.first_patient, np.int64), self.nodes[2].digests)
         for cohort in self._cohorts:
-            digests[cohort.rows] = cohort.digests(self.node_hashes)
+            digests[cohort.rows] += cohort.digests(self.node_hashes)
         return digests
 
     def event_edges(self, are_wanted: NDArray[np.bool_] | None = None) -> Iterator[OutgoingEdges]:
@@ -116,7 +116,7 @@ class GraphSections:
     def _open_risks(self, risks: pd.DataFrame) -> pd.DataFrame:
         """A run's risks over node rows, unless the patient is gone, is dead or now has the outcome."""
         patients, outcomes = rows_of(self._patient_keys, patient_keys(risks)), self.graph.entities.rows(risks["term"])
-        risks = risks.assign(head=patients + self._first_patient, tail=outcomes, relation=RISK_RELATION, novel=True)
+        risks = risks.assign(head=patients + self.first_patient, tail=outcomes, relation=RISK_RELATION, novel=True)
         is_dead = np.asarray(self.nodes[2].properties["deceased"])
         is_open: NDArray[np.bool_] = (patients >= 0) & (outcomes >= 0) & ~np.append(is_dead, True)[patients]
         risks = risks[is_open]
@@ -133,7 +133,7 @@ class GraphSections:
 
     @cached_property
     def _cohorts(self) -> list[CohortInGraph]:
-        cohorts, first_row = [], self._first_patient
+        cohorts, first_row = [], self.first_patient
         for source in self.graph.sources.cohorts:
             cohorts.append(CohortInGraph(self.graph, source, first_row))
             first_row += len(cohorts[-1].rows)

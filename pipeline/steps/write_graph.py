@@ -17,8 +17,8 @@ from pipeline.derive.graph_sections import GraphSections
 from pipeline.derive.merged_graph import MergedGraph
 from pipeline.steps.entity_changes import EntityChanges
 
-# For each node: the hash of its key, and the sums of the digests of the relationships that start at it: those of a
-# concept or a patient, and the predicted ones. Only the relationships of a node whose sum has changed are read.
+# For each node: the hash of its key; the sum of the digests of what is stated of a concept or a patient; and that of
+# the predictions that start at it. Only where a sum has changed are the relationships, and a patient's node, read.
 SUMS = np.dtype([("node", "<i8"), ("stated", "<i8"), ("predicted", "<i8")])
 
 
@@ -42,11 +42,11 @@ def write_graph(
     sections = GraphSections(graph, entities.scope)
     of_entities, of_concepts = (sections.entity_edges(), [sections.concept_edges()]) if is_changed else ([], [])
     predictions = sections.predictions(run or live_run(database))
-    before = _last_sums(last.sums, sections.node_hashes)
+    before, is_any_gone = _last_sums(last.sums, sections.node_hashes)
     after = before.copy()
     after["node"], after["predicted"] = sections.node_hashes, outgoing_sums([predictions], len(after))
     if is_changed:
-        after["stated"] = outgoing_sums(of_concepts, len(after)) + sections.event_digests()
+        after["stated"] = outgoing_sums(of_concepts, len(after)) + sections.patient_digests()
     changed_stated, changed_predictions = (
         (before[sums] != after[sums]) | (not is_known) for sums in ("stated", "predicted")
     )
@@ -67,7 +67,12 @@ def write_graph(
             database,
             find_edits(database, sections.nodes, [*of_concepts, *of_entities, predictions], sections.event_edges()),
         )
-    written = [entities.write(sections.nodes[0]), *(nodes.write(database) for nodes in sections.nodes[1:])]
+    entity_nodes, concept_nodes, patient_nodes = sections.nodes
+    changed_patients = np.flatnonzero((changed_stated | changed_predictions)[sections.first_patient :])
+    written = [entities.write(entity_nodes), concept_nodes.write(database)]
+    # A hash does not tell which node is gone, so then all are read.
+    is_partial = is_known and not is_any_gone
+    written += [patient_nodes.write_rows(database, changed_patients) if is_partial else patient_nodes.write(database)]
     all_nodes = _joined(written)
     if is_changed:
         is_concept = np.repeat([False, True, False], [len(own.ids) for own in written])
@@ -96,8 +101,9 @@ def _joined(written: list[Written]) -> Written:
     return Written(*map(np.concatenate, zip(*written, strict=True)))
 
 
-def _last_sums(packed: bytes, node_hashes: NDArray[np.int64]) -> NDArray[np.void]:
-    """Each node's SUMS as of the last write. Zeros are not stored."""
+def _last_sums(packed: bytes, node_hashes: NDArray[np.int64]) -> tuple[NDArray[np.void], bool]:
+    """Each node's SUMS as of the last write, and whether a concept or a patient has gone. Zeros are not stored."""
     last = np.frombuffer(packed, SUMS)
     places = pd.Index(last["node"]).get_indexer(pd.Index(node_hashes))
-    return np.asarray(np.append(last, np.zeros(1, SUMS)).take(places))
+    sums = np.asarray(np.append(last, np.zeros(1, SUMS)).take(places))
+    return sums, np.count_nonzero(sums["stated"]) < np.count_nonzero(last["stated"])

@@ -180,10 +180,8 @@ def test_after_any_history_the_graph_is_one_written_from_nothing(app):
     assert app.picture() == lived
 
 
-def test_a_verdict_and_a_merge_leave_other_entities_unread(app, monkeypatch):
-    rows = [(f"Drug {i}", "Drug", "treats", f"Disease {i + j}", "Disease") for i in range(40) for j in range(2)]
-    app("load", "triples", app.file("facts.tsv", rows))
-    far = app.rows("MATCH (e:Entity {name: 'Drug 30'}) RETURN elementId(e), e.mellitus_key")[0].values()
+def noted_traffic(monkeypatch):
+    """A list that gets the parameters and the answer of each later query."""
     write, seen = Transaction.write, []
 
     def write_and_note(transaction, query, /, **parameters):
@@ -193,9 +191,32 @@ def test_a_verdict_and_a_merge_leave_other_entities_unread(app, monkeypatch):
 
     for method in "read", "write":
         monkeypatch.setattr(Transaction, method, write_and_note)
+    return seen
+
+
+def test_a_verdict_and_a_merge_leave_other_entities_unread(app, monkeypatch):
+    rows = [(f"Drug {i}", "Drug", "treats", f"Disease {i + j}", "Disease") for i in range(40) for j in range(2)]
+    app("load", "triples", app.file("facts.tsv", rows))
+    far = app.rows("MATCH (e:Entity {name: 'Drug 30'}) RETURN elementId(e), e.mellitus_key")[0].values()
+    seen = noted_traffic(monkeypatch)
     app("review", "reject", "Drug 1", "TREATS", "Disease 1")
     app("merge", "Drug 2", "Drug 3")
     assert not any(repr(value) in text for value in far for text in seen)
+    assert app("db", "check")["intact"]
+
+
+def test_an_append_reads_only_the_nodes_of_its_own_patients(app, monkeypatch):
+    header = "patient_id", "sex", "date", "kind", "name"
+    first_day = [(patient, "", "2021-03-05", "drug", "Metformin") for patient in ("P1", "P2", "P3")]
+    app("load", "emr", app.file("first.tsv", first_day, header))
+    absent = app.value("MATCH (p:Patient {id: 'P3'}) RETURN elementId(p)")
+    seen = noted_traffic(monkeypatch)
+    # One has the same event and now a sex, one a new event, and one is new.
+    second_day = [("P1", "F", *first_day[0][2:]), *((one, "", "2021-03-06", "drug", "Insulin") for one in ("P2", "P4"))]
+    app("load", "emr", app.file("second.tsv", second_day, header))
+    assert not any(repr(absent) in text for text in seen)
+    patients = app.value("MATCH (p:Patient) WITH p ORDER BY p.id RETURN collect([p.id, p.sex, COUNT { (p)-->() }])")
+    assert patients == [["P1", "female", 1], ["P2", None, 2], ["P3", None, 1], ["P4", None, 1]]
     assert app("db", "check")["intact"]
 
 
