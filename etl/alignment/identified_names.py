@@ -134,7 +134,7 @@ class IdentifiedNames:
         for naming, own, others in ((joining, theirs, ours), (named, ours, theirs)):
             if naming.role > Role.LABEL and (cause := self._weak_name_veto(naming, own, others)):
                 return cause
-        for a, b in product(*({n.spelling for n in side if n.role is Role.PLAIN} for side in (ours, theirs))):
+        for a, b in product(*(sorted({n.spelling for n in side if n.role is Role.PLAIN}) for side in (ours, theirs))):
             if a.family == b.family and (cause := self._profile(a).veto(self._profile(b))):
                 return f"“{a.name}” and “{b.name}” would be one although {cause}"
         return None

@@ -9,6 +9,7 @@ import pandas as pd
 
 from domain.concepts import ConceptLayer
 from domain.statements import IDENTIFIED, IS_A, STATEMENTS
+from domain.text_columns import are_among
 from etl.alignment.glossary import entry_for
 from etl.alignment.lexicon import rows
 from etl.alignment.merge_tables import NAME_KEYS
@@ -65,22 +66,22 @@ class BridgeFinder:
         known = terms[terms["knowledge"] & terms["family"].isin(families)]
         loaded = known[~known["on_demand"]].sort_values(["own", "term"], ascending=[False, True])
         self._loaded = set(loaded["term"].tolist())
-        offered = inputs.offered[inputs.offered["term"].isin(known["term"])]
-        offered = offered.assign(waits=~offered["term"].isin(loaded["term"])).sort_values(["waits", "term"])
+        offered = inputs.offered[are_among(inputs.offered["term"], known["term"])]
+        offered = offered.assign(waits=~are_among(offered["term"], loaded["term"])).sort_values(["waits", "term"])
         keys = pd.concat(
-            [name_keys(loaded[loaded["own"] | ~loaded["term"].isin(offered["term"])], layer), offered]
+            [name_keys(loaded[loaded["own"] | ~are_among(loaded["term"], offered["term"])], layer), offered]
         ).drop_duplicates(NAME_KEYS.names)
         # A label comes before a synonym, and a synonym of several terms names none.
         synonyms = keys[keys["synonym"]].drop_duplicates("key", keep=False)
         best = pd.concat([keys[~keys["synonym"]], synonyms]).drop_duplicates("key")
         self._named: dict[str, str] = dict(zip(best["key"].tolist(), best["term"].tolist(), strict=True))
         self._identified, self._cited_by = (
-            _terms_by_code(table[table["term"].isin(terms["term"])])
+            _terms_by_code(table[are_among(table["term"], terms["term"])])
             for table in (inputs.identifiers, inputs.cross_references)
         )
-        citing = {term for cited in self._cited_by.values() for term in cited}
+        citing = pd.Series([term for cited in self._cited_by.values() for term in cited], dtype="str")
         self._names: dict[str, list[str]] = {}
-        for term, name in rows(terms[terms["term"].isin(citing) & ~terms["synonym"]], "term", "name"):
+        for term, name in rows(terms[are_among(terms["term"], citing) & ~terms["synonym"]], "term", "name"):
             self._names.setdefault(term, []).append(name)
 
     def of_title(self, term: str, title: str) -> Iterator[Bridge]:

@@ -1,7 +1,10 @@
 """MTransE (Chen et al. 2017): a TransE space for each graph, and a linear transform from one to the other."""
 
+from functools import cache
+
 import numpy as np
 from scipy import sparse
+from threadpoolctl import ThreadpoolController
 
 from models.alignment.adjacency import Adjacency
 from models.alignment.unit_vectors import Vectors, normalise_rows, random_vectors
@@ -29,11 +32,21 @@ def embed(graphs: tuple[Adjacency, Adjacency], seeds: Ids, rng: np.random.Genera
     for _ in range(EPOCHS):
         for space in spaces:
             space.descend()
-        left, _, right = np.linalg.svd(first.vectors[first.seeds].T @ second.vectors[second.seeds])
-        transform = left @ right
+        transform = _rotation(first.vectors[first.seeds], second.vectors[second.seeds])
         midpoints = normalise_rows(first.vectors[first.seeds] @ transform + second.vectors[second.seeds])
         first.vectors[first.seeds], second.vectors[second.seeds] = midpoints @ transform.T, midpoints
     return first.vectors @ transform, second.vectors
+
+
+def _rotation(first: Vectors, second: Vectors) -> Vectors:
+    """The orthogonal matrix that takes the rows of the first closest to those of the second (Procrustes)."""
+    # These are thousands of small steps, and on a busy machine threads wait for each other at every one.
+    with _thread_pools().limit(limits=1):
+        left, _, right = np.linalg.svd(first.T @ second)
+    return np.asarray(left @ right)
+
+
+_thread_pools = cache(ThreadpoolController)
 
 
 class _Space:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from domain.code_version import code_digest
 from domain.statements import IS_A, STATEMENTS
 from domain.storage_files import value_digest
+from domain.text_columns import are_among
 from pipeline.derive.bridge_statements import bridge_statements
 from pipeline.derive.column_operations import Mask, Rows, mask_of, rows_of
 from pipeline.derive.hierarchy import closes_cycle
@@ -82,7 +83,7 @@ class MergedGraph:
 
     def rest_on_records(self, statements: pd.DataFrame) -> Mask:
         """The bridges of patients' terms. Among an ontology's codes, they would show which ones patients have."""
-        is_public = statements["head"].isin(self.entities.public_terms["term"])
+        is_public = are_among(statements["head"], self.entities.public_terms["term"])
         return np.asarray((statements["source"] == BRIDGE_SOURCE) & ~is_public)
 
     @cached_property

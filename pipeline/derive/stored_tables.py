@@ -94,7 +94,7 @@ class StoredTables:
             distinct = [self._split(source, part.dictionary) for source, part in parts]
             limits = np.cumsum([*map(len, distinct)], dtype=int)
             places = np.split(rows_of(index, pa.chunked_array(distinct, pa.large_string())), limits)
-            of_parts = [own.take(part.indices) for own, (_, part) in zip(places, parts, strict=False)]
+            of_parts = [own.take(np.asarray(part.indices)) for own, (_, part) in zip(places, parts, strict=False)]
             return np.split(np.concatenate([np.empty(0, np.intp), *of_parts]), len(columns))
 
         (heads, tails), (relations,) = places_in(self.terms["term"], "head", "tail"), places_in(names, "relation")

@@ -41,8 +41,8 @@ def alignment_input(graph: MergedGraph) -> "AlignmentInput":
         pairs[(rows_of(known, pairs["a"]) >= 0) & (rows_of(known, pairs["b"]) >= 0)]
         for pairs in (alignment.links.read(), alignment.correspondences.read(), alignment.held_back.read())
     )
-    stored = sources.stored_statements
-    hierarchy = stored[(stored["relation"] == IS_A) & ~stored["negated"]]
+    said = sources.stored.outline
+    hierarchy = sources.stored.statements_at((said.relations == rows_of(said.relation_names, [IS_A])) & ~said.negated)
     unused_hierarchy = hierarchy[graph.entities.rows(hierarchy["head"]) < 0]
     facts = pd.concat([table[[*TRIPLE, "source"]] for table in (_statements(graph), unused_hierarchy)])
     judged = [

@@ -11,6 +11,7 @@ from domain.concepts import built_in_layer
 from domain.errors import InputError
 from domain.statements import STATEMENTS, TRIPLE
 from domain.tables import TableRow, table_rows
+from domain.text_columns import are_among
 from etl.knowledge.knowledge_source import KnowledgeSource
 from pipeline.derive.column_operations import row_hashes
 from pipeline.fact_formats import FACT_FORMATS
@@ -78,7 +79,7 @@ def _read_terminology(settings: SourceSettings) -> SourceReading:
 def _count_renamed(source: StoredSource, new: pd.DataFrame, guard: LossGuard) -> int:
     """How many terms stay but lose a name, as SDKG-11's do without their table of names."""
     old = source.terms.read()
-    stay = old[old["term"].isin(new["term"])]
+    stay = old[are_among(old["term"], new["term"])]
     before, after = (row_hashes(dict(terms[["term", "name"]])) for terms in (stay, new))
     renamed = int((~np.isin(before, after)).sum())
     if 2 * renamed > len(stay) and guard is not LossGuard.NONE:
