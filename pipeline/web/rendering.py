@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from domain.reason_wording import Language
 from pipeline.web.excerpts import marked
-from pipeline.web.translations import LANGUAGES, translate
+from pipeline.web.translations import LANGUAGES, known_word, translate
 
 TEMPLATES = Path(__file__).with_name("templates")
 STATIC = Path(__file__).with_name("static")
@@ -30,6 +30,7 @@ def template_environment(language: Language, offline: bool = False, more_templat
         t=partial(translate, language), language=language, offline=offline, url=url, static_url=static_url
     )
     environment.filters.update(score=format_score, number="{:,}".format, marked=marked)
+    environment.filters.update(source=partial(known_word, language, "source"))
     return environment
 
 

@@ -12,7 +12,7 @@ from pipeline.web.excerpts import excerpt, names_in
 from pipeline.web.naming import EntityNaming, ShownTriple
 from pipeline.web.served_facts import FACT_KINDS, FactKind, ServedFacts, SourceStatement
 from pipeline.web.stored_sentences import source_words
-from pipeline.web.translations import all_sentences, translate
+from pipeline.web.translations import known_word, translate
 
 CAUTION_RELATIONS = CONTRAINDICATION, ADVERSE_EVENT
 
@@ -62,7 +62,7 @@ def shown_facts(naming: EntityNaming, facts: Iterable[int], statements: int = 3)
 
 
 def _actions_in(language: Language, actions: list[str]) -> str | None:
-    words = (all_sentences().get(f"action.{one.replace(' ', '_')}", {}).get(language, one) for one in actions)
+    words = (known_word(language, "action", one) for one in actions)
     return translate(language, "leads.comma").join(words) or None
 
 

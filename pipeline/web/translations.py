@@ -29,3 +29,8 @@ def translate(language: Language, key: str, /, **values: object) -> str:
     if any(isinstance(value, Markup) for value in values.values()):
         return escape(sentence).format(**values)
     return sentence.format(**values)
+
+
+def known_word(language: Language, group: str, word: str) -> str:
+    """A word of the data in the reader's language, if words/GROUP.toml has it, and otherwise as it is."""
+    return all_sentences().get(f"{group}.{word.replace(' ', '_')}", {}).get(language, word)

@@ -108,6 +108,13 @@ def test_a_fact_names_every_source_however_often_one_states_it(app, request):
     assert [one["sentence"] for one in shown["statements"][:2]] == ["Sentence 0.", "Sentence 1."]
 
 
+def test_a_chinese_page_names_our_own_sources_in_chinese(small_graph, workbench):
+    small_graph("review", "accept", "insulin", "TREATS", "type 2 diabetes")
+    for address in "/entity", "/facts":
+        text = workbench.client("viewer", language="zh").get(address, params={"id": "insulin"}).text
+        assert ">人工审核" in text and ">review" not in text and ">small" in text
+
+
 @pytest.mark.slow
 def test_search_by_keyboard_with_an_input_method_and_after_back(chromium, small_graph, workbench):
     page = workbench.page("viewer", language="zh-CN", width=375)
