@@ -12,7 +12,7 @@ from collections.abc import Callable
 from functools import partial
 
 from cypher.cookbook import Query, cookbook
-from cypher.database import Database
+from cypher.database import Database, Row
 from cypher.read_only import read_only
 from pipeline.steps.access import reading
 from pipeline.workspace import Workspace
@@ -46,6 +46,10 @@ def hardest_values(database: Database, counted: str) -> dict[str, object]:
     return values | {"complication": ids(MOST_AT_RISK)[0], "patient": patient[0], "symptoms": symptom, "text": "e"}
 
 
+def rows_of(database: Database, query: Query, values: dict[str, object]) -> list[Row]:
+    return read_only(database, query.cypher(database), values).rows
+
+
 def milliseconds(action: Callable[[], object]) -> str:
     times = []
     for _ in range(REPEATS):
@@ -62,8 +66,8 @@ def main() -> None:
         for name, query in cookbook().items():
             example, cells = example_values(database, query) | {"patient": hardest["patient"]}, [f"`{name}`"]
             for values in example, example | by_facts, example | hardest:
-                run = partial(read_only, database, query.text, values)
-                cells += [f"{len(run().rows):,}", milliseconds(run)]
+                run = partial(rows_of, database, query, values)
+                cells += [f"{len(run()):,}", milliseconds(run)]
             print(f"| {' | '.join(cells)} |", flush=True)
     command = [sys.executable, "-m", "pipeline", "query", "about", "--param", "entity=二甲双胍"]
     whole = milliseconds(partial(subprocess.run, command, capture_output=True, check=True))

@@ -15,6 +15,7 @@ from typing import Any
 
 from cypher.database import Database
 from cypher.lookup import EntityFinder, find_entity
+from cypher.type_lists import with_type_lists
 from domain.errors import InputError
 from domain.progress import log
 
@@ -111,6 +112,10 @@ class Query:
         if missing := [one for name, one in declared.items() if name not in texts]:
             raise InputError(" ".join(f"Add --param {one.usage}. {one.help}" for one in missing))
         return undeclared | {name: one.value(database, texts[name], find) for name, one in declared.items()}
+
+    def cypher(self, database: Database) -> str:
+        """What is run. A user's own text is never rewritten."""
+        return with_type_lists(database, self.text) if self.name else self.text
 
     def read_as_integers(self, typed: Mapping[str, str]) -> list[str]:
         """The undeclared parameters that became whole numbers, though they may have been meant as ids."""

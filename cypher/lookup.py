@@ -18,8 +18,10 @@ SUGGESTIONS = 5
 # Sources mislabel a name now and then. A meaning with this many times the facts of the others is the one meant.
 DOMINANCE = 10
 
+# Neo4j keeps these two counts, whereas it would read each event to count the facts directly.
 FOUND = """RETURN e.id AS id, e.name AS name, e.names AS names, e.types AS types, e.terms AS terms,
-    COUNT { (e)-[:!PREDICTED&!DENIED&!INSTANCE_OF&!TESTED&!TOOK&!DIAGNOSED]-() } AS facts ORDER BY facts DESC, id"""
+    COUNT { (e)--() } - COUNT { (e)-[:PREDICTED|DENIED|INSTANCE_OF|TESTED|TOOK|DIAGNOSED]-() } AS facts
+ORDER BY facts DESC, id"""
 MATCHES = f"""MATCH (e:Entity) WHERE (e.id = $name OR e.search CONTAINS $folded OR e.search CONTAINS $curie)
     AND e.mellitus_key IS NOT NULL {FOUND}"""
 BY_ID = f"MATCH (e:Entity) WHERE e.id IN $ids AND e.mellitus_key IS NOT NULL {FOUND}"

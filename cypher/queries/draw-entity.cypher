@@ -5,8 +5,8 @@
 
 MATCH (entity:Entity)
 WHERE entity.id = $entity OR entity.search CONTAINS '\n' + toLower(normalize($entity, NFKC)) + '\n'
-MATCH (entity)-[edge]-(other)
-WHERE NOT type(edge) IN ['DIAGNOSED', 'TOOK', 'TESTED', 'INSTANCE_OF'] AND other:Entity
+MATCH (entity)-[edge:!DIAGNOSED&!TOOK&!TESTED&!INSTANCE_OF]-()
+WHERE startNode(edge):Entity AND endNode(edge):Entity
 // Curated facts first, then those that most sources state. Of predictions, the likeliest.
 WITH edge, startNode(edge) = entity AS outgoing
 ORDER BY edge.curated DESC, coalesce(edge.score, size(edge.sources)) DESC

@@ -13,10 +13,11 @@ WITH origin, goal
 WHERE origin <> goal
 // At most five steps, and never through a denial, a concept or a patient. Nor through a compound that most
 // herbs hold, such as glucose.
-MATCH path = allShortestPaths((origin)-[*..5]-(goal))
+// The comment in the pattern lets `mellitus query` skip those types without reading them.
+MATCH path = allShortestPaths((origin)-[/*:!DIAGNOSED&!TOOK&!TESTED&!INSTANCE_OF&!DENIED*/ *..5]-(goal))
 WHERE all(edge IN relationships(path) WHERE CASE type(edge)
     WHEN 'DIAGNOSED', 'TOOK', 'TESTED', 'INSTANCE_OF', 'DENIED' THEN false
-    WHEN 'PREDICTED' THEN edge.score >= $min_score ELSE true END)
+    WHEN 'PREDICTED' THEN startNode(edge):Entity AND edge.score >= $min_score ELSE true END)
   AND all(node IN nodes(path) WHERE node:Entity AND (node.ubiquitous IS NULL OR node = origin OR node = goal))
 // Two hubs are joined by a great many paths, so the best are chosen from the first 5,000.
 WITH path

@@ -17,23 +17,31 @@ CALL (drug) {
   WHERE fact:ADVERSE_EVENT_OF = (endNode(fact) = therapy)
   RETURN event, max(fact.curated) AS curated
 }
-// Each event's diagnoses are looked at once, however many of the drugs cause it.
+// Each event's diagnoses are sought once, however many of the drugs cause it.
 WITH event, collect([drug, curated]) AS causes
 CALL (event) {
   MATCH (event)<-[:IS_A*0..12]-(diagnosis)
   WITH DISTINCT diagnosis
-  // A diagnosis that is denied, doubted or a relative's has a `certainty`.
-  MATCH (diagnosis)<-[diagnosed:DIAGNOSED]-(patient)
-  WHERE diagnosed.certainty IS NULL
-  RETURN patient, min(diagnosed.order) AS first_diagnosed, collect(DISTINCT diagnosis.name) AS diagnoses
+  WHERE EXISTS { (diagnosis)<-[:DIAGNOSED]-() }
+  RETURN diagnosis
 }
-// Nothing was taken before the first visit, which is all that most patients have.
-WITH * WHERE first_diagnosed > 1
 UNWIND causes AS cause
-WITH patient, cause[0] AS drug, event, cause[1] AS curated, diagnoses, first_diagnosed
-MATCH (patient)-[took:TOOK]->(drug)
-WHERE took.certainty IS NULL
-WITH patient, drug, event, curated, diagnoses, first_diagnosed, min(took.order) AS first_taken
+WITH cause[0] AS drug, collect(DISTINCT diagnosis) AS kinds, collect([diagnosis, event, cause[1]]) AS effects
+// An event that is denied, doubted or a relative's has a `certainty`.
+CALL (drug) {
+  MATCH (drug)<-[took:TOOK]-(patient)
+  WHERE took.certainty IS NULL
+  RETURN patient, min(took.order) AS first_taken
+}
+WITH * WHERE EXISTS { (patient)-[later:DIAGNOSED]->(diagnosis) WHERE diagnosis IN kinds AND later.order > first_taken }
+CALL (patient, kinds, effects) {
+  MATCH (patient)-[diagnosed:DIAGNOSED]->(diagnosis)
+  WHERE diagnosis IN kinds AND diagnosed.certainty IS NULL
+  UNWIND [effect IN effects WHERE effect[0] = diagnosis] AS effect
+  RETURN effect[1] AS event, effect[2] AS curated, min(diagnosed.order) AS first_diagnosed,
+    collect(DISTINCT diagnosis.name) AS diagnoses
+}
+WITH *
 WHERE first_taken < first_diagnosed
 ORDER BY curated DESC, patient.mellitus_key, first_diagnosed, event.name, drug.name
 WITH collect([patient, drug, event, curated, diagnoses, first_taken, first_diagnosed]) AS found

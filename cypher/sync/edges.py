@@ -13,6 +13,7 @@ from cypher.database import Writer
 from cypher.sync.nodes import Written
 from cypher.sync.part import EACH_ROW, ElementIds, GraphPart, Positions, in_batches
 from cypher.sync.signatures import Scope
+from cypher.type_lists import with_type_lists
 
 COLLECT_DIGESTS = "RETURN collect(elementId(r)) AS ids, collect(r.mellitus_digest) AS digests"
 
@@ -104,21 +105,18 @@ def write_entity_edges(
     regrouped = [*entities.ids[scope.regrouped & ~entities.created], *entities.unwanted]
     touched = entities.ids[scope.touched & ~scope.regrouped].tolist()
     ours = "NOT r:PREDICTED AND r.mellitus_digest IS NOT NULL"
-    (found,) = writer.read(
-        f"""CALL () {{
-            UNWIND $regrouped AS id MATCH (a) WHERE elementId(a) = id MATCH (a)-[r]->() WHERE {ours} RETURN r
-            UNION ALL
-            UNWIND $touched AS id MATCH (a) WHERE elementId(a) = id
-            MATCH (a)-[r]->(b) WHERE (r:INSTANCE_OF OR elementId(b) IN $touched) AND {ours} RETURN r
-            UNION ALL
-            UNWIND $led_to AS id MATCH (b) WHERE elementId(b) = id
-            MATCH (a)-[r:!TESTED&!TOOK&!DIAGNOSED]->(b)
-            WHERE {ours} AND a:Entity AND NOT elementId(a) IN $led_to RETURN r
-        }} {COLLECT_DIGESTS}""",
-        regrouped=regrouped,
-        touched=touched,
-        led_to=[] if scope.regrouped.all() else regrouped,
-    )
+    query = f"""CALL () {{
+        UNWIND $regrouped AS id MATCH (a) WHERE elementId(a) = id MATCH (a)-[r]->() WHERE {ours} RETURN r
+        UNION ALL
+        UNWIND $touched AS id MATCH (a) WHERE elementId(a) = id
+        MATCH (a)-[r]->(b) WHERE (r:INSTANCE_OF OR elementId(b) IN $touched) AND {ours} RETURN r
+        UNION ALL
+        UNWIND $led_to AS id MATCH (b) WHERE elementId(b) = id
+        MATCH (a)-[r:!TESTED&!TOOK&!DIAGNOSED]->(b)
+        WHERE {ours} AND a:Entity AND NOT elementId(a) IN $led_to RETURN r
+    }} {COLLECT_DIGESTS}"""
+    led_to = [] if scope.regrouped.all() else regrouped
+    (found,) = writer.read(with_type_lists(writer, query), regrouped=regrouped, touched=touched, led_to=led_to)
     ids, digests = np.array(found["ids"], dtype=object), pd.Index(found["digests"], dtype=np.int64)
     _replace(writer, parts, [np.arange(len(part.digests)) for part in parts], node_ids, ids, digests)
 

@@ -18,9 +18,11 @@ def query(workspace: Workspace, name_or_cypher: str, typed: dict[str, str]) -> Q
     """`typed` holds each parameter as the user wrote it."""
     wanted = find_query(name_or_cypher)
     with reading(workspace) as database:
-        result = consistent_read(
-            database, lambda: read_only(database, wanted.text, wanted.values(database, typed, find_or_guess))
-        )
+
+        def run() -> QueryResult:
+            return read_only(database, wanted.cypher(database), wanted.values(database, typed, find_or_guess))
+
+        result = consistent_read(database, run)
     if not result.rows:
         for hint in wanted.if_empty:
             log.info(hint)

@@ -202,11 +202,12 @@ def test_each_file_runs_as_it_is_and_starts_from_an_index(app):
         # Neo4j Browser sends the numbers of such a map as floats.
         values = {key: float(value) if type(value) is int else value for key, value in example.items()}
         values |= {"patient": "007", "to": "消渴"}
-        assert read_only(app.database, query.text, values).rows, name
-        with app.database.session() as session:
-            plan = session.run(f"EXPLAIN {query.text}", values).consume().plan
-        starts = {step for step, _ in operators(plan) if step.endswith(("Scan", "Seek"))}
-        assert starts and all("Index" in step or "RelationshipTypeScan" in step for step in starts), (name, starts)
+        for text in query.text, query.cypher(app.database):
+            assert read_only(app.database, text, values).rows, name
+            with app.database.session() as session:
+                plan = session.run(f"EXPLAIN {text}", values).consume().plan
+            starts = {step for step, _ in operators(plan) if step.endswith(("Scan", "Seek"))}
+            assert starts and all("Index" in step or "RelationshipTypeScan" in step for step in starts), (name, starts)
 
 
 @given(st.from_regex(r"0[0-9]+|[0-9]{20,30}|NaN|-?Infinity|[A-Z一-鿿][\w ]*", fullmatch=True))
