@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from domain.reasons import Exclusion, QuotedFact, Reason, Remark
+from domain.statements import STRENGTHS
 
 Language = Literal["en", "zh"]
 ENTITY_FIELDS = frozenset({"entity", "similar", "part", "whole"})
@@ -18,6 +19,7 @@ class ReasonWording:
     def __init__(self, names: Mapping[str, str], phrases: Mapping[str, str], language: Language = "en") -> None:
         self.names, self.phrases = names, phrases
         self._templates = _sentences(language)
+        self._lesser_phrases = lesser_phrases(language)
 
     def reason(self, reason: Reason) -> str:
         fields = {key: self.names[value] if key in ENTITY_FIELDS else value for key, value in vars(reason).items()}
@@ -33,8 +35,14 @@ class ReasonWording:
 
     def fact(self, fact: QuotedFact) -> str:
         head, tail = self.names[fact.head], self.names[fact.tail]
-        words = self._templates["fact"].format(head=head, relation=self.phrases[fact.relation], tail=tail)
+        phrase = self._lesser_phrases.get(fact.strength) or self.phrases[fact.relation]
+        words = self._templates["fact"].format(head=head, relation=phrase, tail=tail)
         return f"{words} [{', '.join(fact.sources)}]" if fact.sources else words
+
+
+def lesser_phrases(language: Language) -> dict[str, str]:
+    """By strength, for the contraindications that do not forbid."""
+    return {strength: _sentences(language)[strength] for strength in STRENGTHS[1:]}
 
 
 @cache

@@ -21,6 +21,7 @@ class QuotedFact(_Frozen):
     relation: str
     tail: str
     sources: tuple[str, ...] = ()  # given in the reasons of the curated model
+    strength: str = ""  # of a contraindication, if its sources give one
 
 
 class _ReasonBase(_Frozen):

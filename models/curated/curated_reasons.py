@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array
 
 from domain.reasons import ChainReason, QuotedFact, Reason, SimilarNeighboursReason
@@ -156,12 +157,14 @@ class CuratedReasons:
         if link_set in EFFECT_OF:
             rows = rows[graph.heads[rows] == one]
         relations, sources = graph.facts["relation"].array, graph.facts["sources"].array
+        strengths = graph.facts["strength"].array if "strength" in graph.facts else None
         return [
             QuotedFact(
                 head=self._ids[graph.heads[row]],
                 relation=relations[row],
                 tail=self._ids[graph.tails[row]],
                 sources=tuple(sources[row]),
+                strength="" if strengths is None or pd.isna(strengths[row]) else strengths[row],
             )
             for row in rows[:MOST_QUOTED].tolist()
         ]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from domain.reason_wording import Language, ReasonWording
+from domain.reason_wording import Language, ReasonWording, lesser_phrases
 from domain.reasons import QuotedFact, reason_from_json
 from domain.statements import CONTRAINDICATION, REVIEW_SOURCE
 from pipeline.review.item_words import item_sentence
@@ -34,7 +34,8 @@ class ItemWording:
         self._phrases = chinese if language == "zh" else english
         self._wording = ReasonWording(_NamesOnDemand(self._name), self._phrases, self.language)
         harms = [name for name, one in relations.items() if name == CONTRAINDICATION or one.effect == "raises"]
-        self._harm_of_phrase = {english[name]: name for name in harms}
+        self._harm_of_phrase = {english[name]: (name, "") for name in harms}
+        self._harm_of_phrase |= {phrase: (CONTRAINDICATION, one) for one, phrase in lesser_phrases("en").items()}
         phrases = "|".join(map(re.escape, self._harm_of_phrase))
         self._caution = re.compile(rf"(.+?) ({phrases}) (.+?)(?: \[([^][]*)\])?")
 
@@ -98,5 +99,6 @@ class ItemWording:
         heads, tails = self._subjects.terms_with_name(found[1]), self._subjects.terms_with_name(found[3])
         if not (heads and tails):
             return line
-        relation, sources = self._harm_of_phrase[found[2]], (found[4],) if found[4] else ()
-        return self._wording.fact(QuotedFact(head=heads[0], relation=relation, tail=tails[0], sources=sources))
+        (relation, strength), sources = self._harm_of_phrase[found[2]], (found[4],) if found[4] else ()
+        fact = QuotedFact(head=heads[0], relation=relation, tail=tails[0], sources=sources, strength=strength)
+        return self._wording.fact(fact)

@@ -66,6 +66,9 @@ def test_a_lesser_caution_goes_with_the_lead(world, facts):
     model, pair = model_and_pair(world, facts)
     ((caution,),) = model.reason_finder.cautions(*pair)
     assert (caution.head, caution.relation, caution.tail) == facts[-1][:3]
+    if caution.relation == "CONTRAINDICATED_IN":
+        assert " needs care in " in model.graph.wording("en").fact(caution)
+        assert "—慎用于→" in model.graph.wording("zh").fact(caution)
 
 
 @pytest.mark.parametrize(
