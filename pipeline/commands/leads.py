@@ -1,20 +1,23 @@
 """`leads` and `score`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from pipeline import steps
 from pipeline.commands.options import EntityName, workspace
-from pipeline.commands.predict import Language
 from pipeline.output import JsonFlag, as_text, show
 
 
 def leads(
     name: EntityName,
-    top: Annotated[int, typer.Option(min=1, max=200, help="How many in each section, best first.")] = 20,
-    language: Language = "en",
+    top: Annotated[
+        int, typer.Option(min=1, max=200, help="How many in each section, besides a few herbs and formulas.")
+    ] = 20,
+    language: Annotated[
+        Literal["en", "zh"] | None, typer.Option(help="Of the evidence, and of the names that exist in it.")
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """List the treatments, targets and cautions that may hold for a disease, drug or herb."""
@@ -33,7 +36,7 @@ def leads(
         print(f"\n{title}" if section else f"\n{title}: none that the graph supports")
         for place, lead in enumerate(section, 1):
             triple = as_text(f"{lead['head']} {lead['relation']} {lead['tail']}")
-            print(f"{place:3}. {triple} (score {lead['score']:.2g}, {lead['basis']})")
+            print(f"{place:3}. {triple} (score {lead['score']:.2g}, learned from {lead['basis']} facts)")
             lines = [f"Also: {as_text(lead['similar'])}"] if lead["similar"] else []
             for line in (*lines, *lead["evidence"], *(f"Caution: {caution}" for caution in lead["cautions"])):
                 print(f"     {as_text(line)}")

@@ -32,7 +32,7 @@ class ItemWording:
         english = {name: one.phrase or name.replace("_", " ").lower() for name, one in relations.items()}
         chinese = {name: one.zh or name for name, one in relations.items()}
         self._phrases = chinese if language == "zh" else english
-        self._wording = ReasonWording(_NamesOnDemand(self._name), self._phrases, self.language)
+        self._wording = ReasonWording(_NamesOnDemand(self.name), self._phrases, self.language)
         harms = [name for name, one in relations.items() if name == CONTRAINDICATION or one.effect == "raises"]
         self._harm_of_phrase = {english[name]: (name, "") for name in harms}
         self._harm_of_phrase |= {phrase: (CONTRAINDICATION, one) for one, phrase in lesser_phrases("en").items()}
@@ -42,7 +42,7 @@ class ItemWording:
     def side_name(self, subject: Subject, side: Side) -> str:
         """A merge is about the very names, so those are not translated."""
         is_translated = subject.kind == "fact" and self._names_language and self._subjects.entity_of(side.term) >= 0
-        return self._name(side.term) if is_translated else side.name
+        return self.name(side.term) if is_translated else side.name
 
     def relation_word(self, relation: str) -> str:
         """A word that names the relation in a workbook or a command."""
@@ -67,11 +67,14 @@ class ItemWording:
         if item.grounds.origin == "aligner":
             return [merge_reason(reason, self.language) for reason in item.grounds.lines]
         if self._names_language and len(item.grounds.reasons):
-            return [self._wording.reason(reason_from_json(reason)) for reason in item.grounds.reasons]
+            return list(map(self.reason, item.grounds.reasons))
         return list(item.grounds.lines)
 
+    def reason(self, record: str) -> str:
+        return self._wording.reason(reason_from_json(record))
+
     def cautions(self, item: ReviewItem) -> list[str]:
-        return [self._caution_again(line) if self._names_language else line for line in item.grounds.cautions]
+        return [self.caution(line) if self._names_language else line for line in item.grounds.cautions]
 
     def sentences(self, subject: Subject, said: SourceSentences) -> list[str]:
         """A denial and a statement that join the two, if any, and one about each, of the same relation if possible."""
@@ -88,11 +91,11 @@ class ItemWording:
         is_quoted = said.quote and said.source != REVIEW_SOURCE
         return item_sentence(self.language, "quoted", statement=line, quote=said.quote) if is_quoted else line
 
-    def _name(self, term: str) -> str:
+    def name(self, term: str) -> str:
         row = self._subjects.entity_of(term)
         return self._subjects.entity_name(row, self._names_language) if row >= 0 else term.partition(":")[2]
 
-    def _caution_again(self, line: str) -> str:
+    def caution(self, line: str) -> str:
         """A run stores a caution as an English line: two names, the relation's phrase between them, and sources."""
         if not (found := self._caution.fullmatch(line)):
             return line

@@ -10,7 +10,10 @@ from domain.reasons import reason_from_json
 from domain.statements import CONTRAINDICATION
 from models.completion.lead_lists import USES, all_leads, folded
 from models.curated.curated_relations import TREATMENT
+from models.curated.evidence_graph import OTHER_THERAPIES, SUBSTANCES
 from pipeline.name_lookup import find_or_guess
+from pipeline.review.item_wording import ItemWording
+from pipeline.review.subjects import Subjects
 from pipeline.steps.access import reading
 from pipeline.steps.predict import EvidenceStep, LiveModel
 from pipeline.workspace import Workspace
@@ -18,7 +21,8 @@ from pipeline.workspace import Workspace
 STATED_RELATIONS = [TREATMENT, "PALLIATES", "PREVENTS", *USES, CONTRAINDICATION, "TARGETS"]
 STATED = """MATCH (:Entity {id: $id})-[r]-(other:Entity)
 WHERE type(r) IN $relations AND r.mellitus_digest IS NOT NULL AND NOT other.id IN $mislinked
-RETURN type(r) AS relation, r.curated AS curated, collect(DISTINCT other.name) AS names"""
+    AND (r.curated OR any(type IN labels(startNode(r)) WHERE type IN $therapies))
+RETURN type(r) AS relation, r.curated AS curated, collect(DISTINCT [other.id, other.name]) AS others"""
 
 
 class Lead(TypedDict):
@@ -49,54 +53,65 @@ class Leads(TypedDict):
     stated: list[Stated]
 
 
-def leads(workspace: Workspace, name: str, top: int = 20, language: Language = "en") -> Leads:
+def leads(workspace: Workspace, name: str, top: int = 20, language: Language | None = None) -> Leads:
+    """With no `language`, the words are English and each entity has its usual name."""
     with reading(workspace) as database:
-        return leads_of(LiveModel(workspace, database, language), name, top)
+        live = LiveModel(workspace, database)
+        return _leads(live, name, top, ItemWording(Subjects(live.graph), language) if language else None)
 
 
-def leads_of(live: LiveModel, name: str, top: int) -> Leads:
+def _leads(live: LiveModel, name: str, top: int, wording: ItemWording | None) -> Leads:
     entity, model = find_or_guess(live.database, name), live.predictor.curated
     ids = live.ids_in_snapshot(entity)  # Several, if they have been merged since the run.
-    tables = [
-        folded(model, one, live.open_today(all_leads(live.predictor, one, top, live.language)), top) for one in ids
-    ]
-    found = pd.concat(tables).sort_index(kind="stable")
+    tables = {one: live.open_today(all_leads(live.predictor, one, top, live.language)) for one in ids}
+    found = pd.concat(folded(model, one, table, top) for one, table in tables.items()).sort_index(kind="stable")
     names = live.knowledge.wording().names
+    name_of = wording.name if wording else names.__getitem__
+    # Folding gives names, and not ids.
+    id_of = {names[one]: one for table in tables.values() for end in ("head", "tail") for one in table[end]}
 
     def section(wanted: str) -> list[Lead]:
         return [
             Lead(
-                head=names[row["head"]],
+                head=name_of(row["head"]),
                 relation=row["relation"],
-                tail=names[row["tail"]],
+                tail=name_of(row["tail"]),
                 score=row["score"],
                 basis=row["basis"],
                 novel=row["novel"],
-                similar=row["similar"],
-                evidence=row["evidence"],
-                cautions=row["cautions"],
+                similar=[name_of(id_of[one]) for one in row["similar"]],
+                evidence=list(map(wording.reason, row["reasons"])) if wording else row["evidence"],
+                cautions=list(map(wording.caution, row["cautions"])) if wording else row["cautions"],
                 steps=live.steps(map(reason_from_json, row["reasons"])),
             )
             for row in found[found["section"] == wanted].to_dict("records")
         ]
 
     return Leads(
-        entity=entity.name,
+        entity=wording.name(entity.id) if wording else entity.name,
         run=live.snapshot.id,
         treatments=section("treatments"),
         targets=section("targets"),
         cautions=section("cautions"),
-        stated=_stated(live, entity),
+        stated=_stated(live, entity, wording),
     )
 
 
-def _stated(live: LiveModel, entity: FoundEntity) -> list[Stated]:
+def _stated(live: LiveModel, entity: FoundEntity, wording: ItemWording | None) -> list[Stated]:
     """Curated ones first. They are the graph's, since a load, a verdict or an upgrade may have come after the run."""
     entities = live.knowledge.entities
     mislinked = entities["id"][entities["mislinked"]].tolist()
-    rows = live.database.read(STATED, id=entity.id, relations=STATED_RELATIONS, mislinked=mislinked)
+    # A miner also has genes and diseases treat and prevent.
+    therapies = live.sources.layer.types_under([*SUBSTANCES, "DrugClass", *OTHER_THERAPIES])
+    rows = live.database.read(
+        STATED, id=entity.id, relations=STATED_RELATIONS, mislinked=mislinked, therapies=sorted(therapies)
+    )
     rows.sort(key=lambda row: (not row["curated"], STATED_RELATIONS.index(row["relation"])))
     return [
-        Stated(relation=row["relation"], curated=row["curated"], names=sorted(row["names"], key=str.casefold))
+        Stated(
+            relation=row["relation"],
+            curated=row["curated"],
+            names=sorted({wording.name(one) if wording else name for one, name in row["others"]}, key=str.casefold),
+        )
         for row in rows
     ]

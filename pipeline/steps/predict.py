@@ -83,7 +83,7 @@ class LiveModel:
         else:
             found, names = (
                 self._predict_for_todays_graph(ids, relation, top),
-                pd.Series(self._graph.entities.names),
+                pd.Series(self.graph.entities.names),
             )
         return found.assign(head=found["head"].map(names), tail=found["tail"].map(names))
 
@@ -115,12 +115,12 @@ class LiveModel:
         """The predictions that nothing since the run has settled, still over the run's ids."""
         if self._is_unchanged:
             return found
-        return found.loc[still_open(self._graph, follow(self._graph, self.members, found)).index]
+        return found.loc[still_open(self.graph, follow(self.graph, self.members, found)).index]
 
     def scores(self, triples: pd.DataFrame) -> pd.DataFrame:
         """As `CombinedPredictor.scores`, but what is known follows the verdicts and loads that came after the run."""
         scored = self.predictor.scores(triples)
-        return scored if self._is_unchanged else KnownToday(self._graph, self.members).corrected(triples, scored)
+        return scored if self._is_unchanged else KnownToday(self.graph, self.members).corrected(triples, scored)
 
     @cached_property
     def _is_unchanged(self) -> bool:
@@ -141,13 +141,13 @@ class LiveModel:
         count = WIDENING * top
         while True:
             answers = [self.predictor.predict(one, relation, count, self.language) for one in ids]
-            found = still_open(self._graph, follow(self._graph, self.members, pd.concat(answers, ignore_index=True)))
+            found = still_open(self.graph, follow(self.graph, self.members, pd.concat(answers, ignore_index=True)))
             if len(found) >= top or max(map(len, answers)) < count:
                 return found[:top].assign(rank=range(1, min(top, len(found)) + 1))
             count *= WIDENING
 
     @cached_property
-    def _graph(self) -> MergedGraph:
+    def graph(self) -> MergedGraph:
         return MergedGraph(self.sources)
 
     def _learned(self, relation: str) -> str:

@@ -1,6 +1,7 @@
 import pandas as pd
 
 from domain.predictions import LinkMetrics
+from domain.text import has_chinese
 from pipeline.steps.quality_gate import loss_of_links
 
 BEST = """MATCH (a:Entity)-[p:PREDICTED {relation: 'TREATS'}]->(b)
@@ -33,6 +34,21 @@ def test_the_best_treatment_is_a_lead_with_its_sources_until_it_is_rejected(exam
     example("review", "correct", best["head"], "TREATS", best["tail"], "--relation", "CONTRAINDICATED_IN")
     stated = example("leads", best["tail"])["stated"]
     assert [one["relation"] for one in stated if best["drug"] in one["names"]] == ["CONTRAINDICATED_IN"]
+
+
+def test_leads_have_the_names_of_the_language_asked_for_and_only_therapies_treat(example):
+    mined = [
+        ("GCK", "Gene", "TREATS", "2型糖尿病", "Disease"),
+        ("newgliptin", "Drug", "TREATS", "2型糖尿病", "Disease"),
+    ]
+    example("load", "triples", example.file("mined.tsv", mined), "--mined")
+    english, chinese = (example("leads", "2型糖尿病", "--language", language) for language in ("en", "zh"))
+    assert chinese["entity"] == "2型糖尿病" and not has_chinese(english["entity"])
+    for found, metformin in (english, "metformin"), (chinese, "二甲双胍"):
+        assert {lead["tail"] for lead in found["treatments"]} == {found["entity"]}
+        assert metformin in map(str.lower, found["stated"][0]["names"])
+    assert "2型糖尿病" not in str([lead["evidence"] for lead in english["treatments"]])
+    assert {"GCK", "newgliptin"} & {name for one in english["stated"] for name in one["names"]} == {"newgliptin"}
 
 
 def test_a_gain_of_the_ranker_hides_no_loss_on_a_curated_relation():
