@@ -55,6 +55,7 @@ async def leads(visit: AsViewer, query: Annotated[LeadQuery, Query()]) -> LeadLi
     """The hypotheses about a disease, drug or herb. The first call for an entity after a run takes a second or more."""
     row = find_row(visit.naming, query.id)
     found = _filtered(visit, row, await _whole_list(visit, row, wait=True) or [], query)
+    found.sort(key=lambda lead: SECTIONS.index(lead.section))
     shown = [shown_lead(visit.naming, lead) for lead in found if query.section in ("", lead.section)]
     return LeadList(entity=visit.naming.entity_at(row), run=visit.graph.run and visit.graph.run.id, leads=shown)
 

@@ -1,5 +1,6 @@
 """Review: the three queues, one item, the disagreements and one's own verdicts, as pages and as JSON."""
 
+from collections import Counter
 from typing import Annotated, Literal
 from urllib.parse import parse_qsl, urlsplit
 
@@ -20,6 +21,7 @@ router = APIRouter(tags=["review"])
 ROWS_IN_A_PAGE = 25
 ListName = Literal["disagreements", "mine"]
 About = Annotated[str, Query(max_length=1000, description="Only those about this entity: its id, or any of its names")]
+Relation = Annotated[str, Query(max_length=200, description="Only those of this relation, such as TREATS")]
 Skip = Annotated[int, Query(ge=0, description="How many to pass over")]
 Top = Annotated[int, Query(ge=1, le=100)]
 
@@ -30,7 +32,12 @@ class VerdictForm(NewVerdict):
 
 @router.get("/api/review/queue")
 def queue_of_items(
-    visit: AsReviewer, of: QueueName = "leads", about: About = "", relation: str = "", skip: Skip = 0, top: Top = 10
+    visit: AsReviewer,
+    of: QueueName = "leads",
+    about: About = "",
+    relation: Relation = "",
+    skip: Skip = 0,
+    top: Top = 10,
 ) -> ReviewQueue:
     """What waits for this account's verdict, best first."""
     with visit.review.desk() as desk:
@@ -74,16 +81,23 @@ def undo_verdict(visit: AsReviewer, number: int) -> ItemSummary:
 
 @router.get("/review", include_in_schema=False)
 def queue_page(
-    visit: AsReviewer, of: QueueName = "leads", about: About = "", skip: Skip = 0, last: int | None = None
+    visit: AsReviewer,
+    of: QueueName = "leads",
+    about: About = "",
+    relation: Relation = "",
+    skip: Skip = 0,
+    last: int | None = None,
 ) -> HTMLResponse:
     try:
-        wanted, problem = _wanted(visit, about), ""
+        wanted, problem = _wanted(visit, about, relation), ""
     except PageError:
         wanted, problem = None, visit.t("review.no_such_entity", name=about)
     entity = visit.naming.entity_at(wanted.about) if wanted and wanted.about is not None else None
     about = entity.id if entity else about
     with visit.review.desk() as desk:
         waiting, judged = desk.queue(of, wanted) if wanted else ([], 0)
+        of_any_relation = desk.queue(of, wanted._replace(relation=None)).waiting if wanted and relation else waiting
+    relations = Counter(entry.item.address.relation for entry in of_any_relation)
     return _page(
         visit,
         "review_queue.html",
@@ -95,6 +109,8 @@ def queue_page(
         skip=skip,
         about=about,
         entity=entity,
+        relation=relation,
+        relations=[] if of == "merges" else relations.most_common(),
         problem=problem,
         has_run=visit.graph.run is not None,
     )

@@ -9,6 +9,7 @@ import pytest
 
 from cypher.verdict_inbox import has_new_verdicts
 from pipeline.web.review_models import NOTE_CHARACTERS
+from pipeline.web.routes.lead_routes import SECTIONS
 from tests.pipeline.test_verdict_inbox import lock_held, log
 
 FACT = {"head": "substance:insulin", "relation": "TREATS", "tail": "condition:type 1 diabetes"}
@@ -122,6 +123,27 @@ def test_a_second_reviewer_is_blind_and_patients_names_are_for_clinicians(app, r
     of_patients = next(item for item in queue(wu, "merges")["items"] if "diabetess" in str(item))
     assert "diabetess" not in str(queue(li, "merges"))
     assert li.get("/api/review/item", params={name: of_patients[name] for name in FACT}).status_code == 404
+
+
+@pytest.mark.slow
+def test_a_queue_keeps_to_one_relation_and_the_list_of_leads_shows_the_verdicts(chromium, example, workbench):
+    page, client = workbench.page("reviewer", "Li"), workbench.client("reviewer", "Li")
+    treatments = queue(client, relation="TREATS")
+    first, second = treatments["items"][:2]
+    page.goto("/review")
+    page.locator(".relations summary").click()
+    with page.expect_navigation():
+        page.get_by_role("link", name=f"treats {treatments['left']}", exact=True).click()
+    with page.expect_navigation():
+        page.keyboard.press("u")
+    assert page.locator("h1 .entity").all_inner_texts() == [side["name"] for side in second["sides"]]
+    assert "relation=TREATS" in page.url
+
+    asked = {"id": first["tail"], "wait": 1}
+    assert client.get("/leads", params=asked).text.count('class="verdict unsure"') == 1
+    assert 'class="verdict unsure"' not in workbench.client("reviewer", "Wu").get("/leads", params=asked).text
+    sections = [lead["section"] for lead in client.get("/api/leads", params=asked).json()["leads"]]
+    assert sections == sorted(sections, key=SECTIONS.index)
 
 
 @pytest.mark.slow
