@@ -42,6 +42,8 @@ RELATIONS_OF = {
     "corresponds": ["CORRESPONDS_TO"],
 }
 EFFECT_OF = {"mined_lowers": "lowers", "reported_help": "lowers", "mined_raises": "raises"}
+# These are quoted first, since a drug that "disrupts" or "inhibits" a disease can be read as doing harm.
+PLAIN_HELP = [TREATMENT, "IMPROVES", "PREVENTS", "PROTECTS_AGAINST", "REVERSES"]
 
 
 class CuratedReasons:
@@ -173,7 +175,8 @@ class CuratedReasons:
         """The facts that a link set is made of, those that say most first."""
         graph = self._graph
         if link_set in EFFECT_OF:
-            return np.flatnonzero(graph.mined & graph.has_relation(graph.with_effect(EFFECT_OF[link_set])))
+            rows = np.flatnonzero(graph.mined & graph.has_relation(graph.with_effect(EFFECT_OF[link_set])))
+            return rows[np.argsort(~graph.has_relation(PLAIN_HELP)[rows], kind="stable")]
         if link_set == "mined":
             rows = np.flatnonzero(graph.mined)
             return rows[np.argsort(~graph.has_relation([ASSOCIATION])[rows], kind="stable")]

@@ -23,6 +23,12 @@ def weigh(world, facts, subject, object_, relation="TREATS"):
     return least, weight, model.reason_finder.reasons(features, *pair)[0]
 
 
+def test_the_plainest_report_of_help_is_quoted_first(world):
+    vague = ("Drug:new", "DISRUPTS", "Disease:gout", MINED)
+    reasons = weigh(world, [USE, vague, REPORT], "Drug:new", "Disease:gout")[2]
+    assert [fact.relation for fact in reasons[0].facts] == ["IMPROVES", "DISRUPTS"]
+
+
 def studied_drugs(gene):
     return [
         fact
