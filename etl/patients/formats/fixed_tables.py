@@ -22,6 +22,8 @@ WHOLE_NUMBERS = r"_id$|^anchor_|^icd_version$|^seq_num$"
 # No format has these, but an export may add them to any table in order to cancel or correct its rows.
 STATUS, UPDATED = "status", "updated_at"
 MOST_FILES_LISTED = 30
+# These come with a download. To report them as unread would send the user looking for lost records.
+ABOUT_THE_DATA = ("readme", "license", "licence", "changelog", "sha256sums")
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,9 @@ class Tables:
             if names
         ]
         numbers = [
-            re.sub(r"^file (\d+) of.*", r"\1", file.label) for file, _ in self._tops if file.name not in self._read
+            re.sub(r"^file (\d+) of.*", r"\1", file.label)
+            for file, _ in self._tops
+            if file.name not in self._read and file.stem not in ABOUT_THE_DATA
         ]
         if numbers:
             listed = ", ".join(numbers[:MOST_FILES_LISTED]) + ("…" if len(numbers) > MOST_FILES_LISTED else "")

@@ -299,6 +299,7 @@ def test_omop_without_its_vocabulary_reads_icd_9_source_values_and_reports_the_r
 
 def test_an_unused_table_may_be_of_any_size_and_is_reported(tmp_path):
     (tmp_path / "person.csv").write_text(OMOP["PERSON.csv"].replace("person_source_value", "care_site_id"))
+    (tmp_path / "LICENSE.txt").write_text("Open Database License\n")
     with (tmp_path / "note.csv").open("w") as unused:
         unused.write("note_id,person_id,note_text\n" + "1,1,text\n" * 200_000)
         unused.truncate(2_400_000_000)
