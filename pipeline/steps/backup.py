@@ -84,6 +84,8 @@ def backup(workspace: Workspace, path: Path) -> BackupResult:
                 for name in (MANIFEST, *snapshot.manifest.files):
                     archive.write(snapshot.folder / name, f"snapshot/{name}")
         save_forgotten(workspace, truth)
+        if workspace.accounts.exists():
+            log.info("Accounts are not in a backup. To keep them, copy %s too.", workspace.accounts)
         sources = [source.name for source in truth.sources()]
         return BackupResult(backup=str(path), sources=sources, runs=len(runs), model=bool(snapshot))
 
@@ -133,6 +135,8 @@ def restore(workspace: Workspace, path: Path, force: bool, forgotten_file: Path 
         count = write_graph(graph, repair=True)
         if any(index.additions.values()):
             truth.database.atomically(put_back_additions)
+        if is_new and not workspace.accounts.exists():
+            log.info("Accounts are not in a backup. Copy any accounts.json to %s, or add them anew.", workspace.home)
         return RestoreResult(restored=str(path), sources=[source.name for source in truth.sources()], predictions=count)
 
 

@@ -67,3 +67,10 @@ def test_an_empty_graph_does_not_replace_a_backup(app):
     Path("saved.zip").write_text("last night's")
     assert "empty" in app.refuses("db", "backup", "saved.zip")
     assert Path("saved.zip").read_text() == "last night's"
+
+
+def test_backup_and_restore_say_that_accounts_are_left_out(app):
+    app("users", "add", "wang")
+    assert "accounts.json" in app.run("db", "backup", "saved.zip").stderr
+    app.workspace.accounts.unlink()
+    assert "accounts.json" in app.run("db", "restore", "saved.zip").stderr
