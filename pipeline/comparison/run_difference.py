@@ -52,6 +52,8 @@ def compare_runs(before: RunContents, after: RunContents, verdicts: Sequence[Ver
             facts = pd.concat(
                 [added.assign(kind="facts_added"), removed.assign(kind="facts_removed")], ignore_index=True
             )
+            is_new = entities.earlier_sizes == 0
+            facts = facts.assign(new_head=is_new[facts["head_group"]], new_tail=is_new[facts["tail_group"]])
             finder = CauseFinder(entities, before.knowledge, after.knowledge, facts)
             parts.insert(0, facts)  # First, since leads refer to their rows.
     if len(before.entities) and after.predictions is not None:

@@ -58,6 +58,8 @@ class _StoredChange(NamedTuple):
     cause: str
     names: list[str]
     curated: bool
+    new_head: bool
+    new_tail: bool
     who: str
     score_before: float | None
     score_after: float | None
@@ -165,7 +167,10 @@ class _ChangeWording(NamedTuple):
         if one.kind in ("facts_added", "facts_removed"):
             qualifier = [self._words("qualifier", one.cause)] if one.cause else []
             sources = [self._line("sources", names=self._listed(one.names))] if one.names else []
-            return self._line("between").join(qualifier + sources)
+            # It may be another name of a known entity, on which the fact has no effect until the two are merged.
+            new = [self.names[end] for end, is_new in ((one.head, one.new_head), (one.tail, one.new_tail)) if is_new]
+            newcomers = [self._line("newcomers", names=self._listed(new))] if new else []
+            return self._line("between").join(qualifier + sources + newcomers)
         cause = self._words("cause", one.cause)
         if one.fact is None:
             return cause

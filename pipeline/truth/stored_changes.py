@@ -30,6 +30,8 @@ CHANGES = TableSchema(
     cause=Column("str", "why a lead changed; a verdict's subject kind and decision; or a fact's strength, or `denial`"),
     names=Column("object", "a fact's sources, or the names that were merged, parted or judged", optional=True),
     curated=Column("bool", "of a fact: people wrote or checked it", optional=True),
+    new_head=Column("bool", "of a fact that came: the earlier run had no such entity", optional=True),
+    new_tail=Column("bool", "the same, of its tail", optional=True),
     who=Column("str", "who gave a verdict", optional=True),
     score_before=Column("float64", "of a lead", optional=True),
     score_after=Column("float64", "of a lead", optional=True),

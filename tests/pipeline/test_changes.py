@@ -28,6 +28,16 @@ def test_an_empty_graph_says_what_to_do(app):
     assert "unknown" in app.refuses("changes", "20200101-000000-0000000")
 
 
+def test_a_new_fact_says_which_of_its_names_matched_nothing(example):
+    rows = [(drug, "Drug", "CONTRAINDICATED_IN", "糖尿病足", "Disease") for drug in ("某某替尼", "二甲双胍")]
+    example("load", "triples", example.file("news.tsv", rows))
+    example(*QUICK)
+    assert sorted(one["why"].partition("source: news")[2] for one in example("changes")["facts_added"]["items"]) == [
+        "",
+        "; matches no earlier entity: 某某替尼",
+    ]
+
+
 def test_a_night_of_one_fact_then_a_rollback_a_quiet_night_and_a_worse_model(example):
     first = example("changes")
     assert (first["outcome"], first["previous"], total(first)) == ("published", None, 0)
