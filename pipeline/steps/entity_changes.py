@@ -46,7 +46,7 @@ class EntityChanges:
         is_touched = touched[entities.entity_of_term]
         # The key of an entity that was merged away is one of these terms. That of an unloaded one is in no table.
         if np.isin(gone, entities.term_hashes[is_touched]).all():
-            return entities.term_ids[is_touched].tolist()
+            return list(entities.term_ids[is_touched].tolist())
         stored = np.array(stored_keys(self._database, "Entity"), dtype=object)
         keys: list[str] = stored[rows_of(entities.keys[~touched], stored.tolist()) < 0].tolist()
         return keys

@@ -102,7 +102,7 @@ def _stated(live: LiveModel, entity: FoundEntity, wording: ItemWording | None) -
     entities = live.knowledge.entities
     mislinked = entities["id"][entities["mislinked"]].tolist()
     # A miner also has genes and diseases treat and prevent.
-    therapies = live.sources.layer.types_under([*SUBSTANCES, "DrugClass", *OTHER_THERAPIES])
+    therapies = live.sources.layer.types_under(SUBSTANCES + OTHER_THERAPIES)
     rows = live.database.read(
         STATED, id=entity.id, relations=STATED_RELATIONS, mislinked=mislinked, therapies=sorted(therapies)
     )

@@ -106,4 +106,4 @@ def _last_sums(packed: bytes, node_hashes: NDArray[np.int64]) -> tuple[NDArray[n
     last = np.frombuffer(packed, SUMS)
     places = pd.Index(last["node"]).get_indexer(pd.Index(node_hashes))
     sums = np.asarray(np.append(last, np.zeros(1, SUMS)).take(places))
-    return sums, np.count_nonzero(sums["stated"]) < np.count_nonzero(last["stated"])
+    return sums, bool(np.count_nonzero(sums["stated"]) < np.count_nonzero(last["stated"]))
