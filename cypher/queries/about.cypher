@@ -12,8 +12,8 @@ CALL (asked) {
   MATCH (asked WHERE $narrower)<-[:IS_A*1..12]-(entity)
   RETURN DISTINCT entity
 }
-MATCH (entity)-[edge:!DIAGNOSED&!TOOK&!TESTED&!INSTANCE_OF]-()
-WHERE startNode(edge):Entity AND endNode(edge):Entity
+MATCH (entity)-[edge:!DIAGNOSED&!TOOK&!TESTED&!INSTANCE_OF]-(other)
+WHERE 'Entity' IN labels(other)
 WITH edge, max(startNode(edge) = entity) AS outgoing
 // A hub has thousands of facts, so each property is read once, and only where it decides.
 WITH edge, outgoing, type(edge) AS kind, edge.sources AS sources

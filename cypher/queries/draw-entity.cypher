@@ -5,11 +5,12 @@
 
 MATCH (entity:Entity)
 WHERE entity.id = $entity OR entity.search CONTAINS '\n' + toLower(normalize($entity, NFKC)) + '\n'
-MATCH (entity)-[edge:!DIAGNOSED&!TOOK&!TESTED&!INSTANCE_OF]-()
-WHERE startNode(edge):Entity AND endNode(edge):Entity
+MATCH (entity)-[edge:!DIAGNOSED&!TOOK&!TESTED&!INSTANCE_OF]-(other)
+WHERE 'Entity' IN labels(other)
 // Curated facts first, then those that most sources state. Of predictions, the likeliest.
-WITH edge, startNode(edge) = entity AS outgoing
-ORDER BY edge.curated DESC, coalesce(edge.score, size(edge.sources)) DESC
-WITH type(edge) AS kind, edge.relation AS relation, outgoing, collect(edge) AS edges
+// A hub has thousands of facts, so a property is read only where it can be.
+WITH edge, type(edge) AS kind, startNode(edge) = entity AS outgoing
+ORDER BY edge.curated DESC, CASE WHEN kind = 'PREDICTED' THEN edge.score ELSE size(edge.sources) END DESC
+WITH kind, CASE WHEN kind IN ['PREDICTED', 'DENIED'] THEN edge.relation END AS relation, outgoing, collect(edge) AS edges
 UNWIND edges[..toInteger($top)] AS edge
 RETURN startNode(edge) AS head, edge AS relationship, endNode(edge) AS tail
