@@ -41,11 +41,11 @@ def all_leads(predictor: CombinedPredictor, entity_id: str, top: int, language: 
 
 
 def folded(model: CuratedModel, entity_id: str, leads: pd.DataFrame, top: int) -> pd.DataFrame:
-    """The best `top` of each section, and a few herbs and formulas. `similar` names what each lead stands for too.
+    """The best `top` of each section, and a few herbs and formulas. `similar` has the ids that each lead also stands for.
 
     Those are its salts, broader and narrower terms, and the drugs that do the very same to the same targets.
     """
-    graph, names = model.graph, model.graph.entities["name"].array
+    graph = model.graph
     others = graph.numbers(leads["tail"].where(leads["head"] == entity_id, leads["head"]))
     order = np.lexsort((-leads["priority"].to_numpy(), model.support.therapy_kinds[others]))
     leads, others = leads.iloc[order].reset_index(drop=True), others[order]
@@ -64,7 +64,7 @@ def folded(model: CuratedModel, entity_id: str, leads: pd.DataFrame, top: int) -
         keys = [(section, key) for key in (*columns_of(kin, other).tolist(), own_targets)]
         earlier = [lead_of[key] for key in keys if key in lead_of]
         if earlier:
-            similar[min(earlier)].append(names[other])
+            similar[min(earlier)].append(graph.ids[other])
             continue
         similar[row], lead_of[section, other] = [], row
         if own_targets:

@@ -63,12 +63,11 @@ def leads(workspace: Workspace, name: str, top: int = 20, language: Language | N
 def _leads(live: LiveModel, name: str, top: int, wording: ItemWording | None) -> Leads:
     entity, model = find_or_guess(live.database, name), live.predictor.curated
     ids = live.ids_in_snapshot(entity)  # Several, if they have been merged since the run.
-    tables = {one: live.open_today(all_leads(live.predictor, one, top, live.language)) for one in ids}
-    found = pd.concat(folded(model, one, table, top) for one, table in tables.items()).sort_index(kind="stable")
-    names = live.knowledge.wording().names
-    name_of = wording.name if wording else names.__getitem__
-    # Folding gives names, and not ids.
-    id_of = {names[one]: one for table in tables.values() for end in ("head", "tail") for one in table[end]}
+    tables = [
+        folded(model, one, live.open_today(all_leads(live.predictor, one, top, live.language)), top) for one in ids
+    ]
+    found = pd.concat(tables).sort_index(kind="stable")
+    name_of = wording.name if wording else live.knowledge.wording().names.__getitem__
 
     def section(wanted: str) -> list[Lead]:
         return [
@@ -79,7 +78,7 @@ def _leads(live: LiveModel, name: str, top: int, wording: ItemWording | None) ->
                 score=row["score"],
                 basis=row["basis"],
                 novel=row["novel"],
-                similar=[name_of(id_of[one]) for one in row["similar"]],
+                similar=list(map(name_of, row["similar"])),
                 evidence=list(map(wording.reason, row["reasons"])) if wording else row["evidence"],
                 cautions=list(map(wording.caution, row["cautions"])) if wording else row["cautions"],
                 steps=live.steps(map(reason_from_json, row["reasons"])),

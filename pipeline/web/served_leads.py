@@ -73,15 +73,9 @@ class ServedLeads:
         merged = self._graph.merged
         today = still_open(merged, follow(merged, model.members, table))
         table = table.loc[today.index].assign(head_row=today["head"], tail_row=today["tail"], novel=today["novel"])
-        # Folding gives the run's names, and a reader is shown today's, in their language.
-        row_of_name = {
-            model.names[one]: row
-            for end in ("head", "tail")
-            for one, row in zip(table[end], table[f"{end}_row"], strict=True)
-            if one != entity_id
-        }
+        row_of = {one: row for end in ("head", "tail") for one, row in zip(table[end], today[end], strict=True)}
         table = folded(model.predictor.curated, entity_id, table, LEADS_OF_A_SECTION)
-        similar = [[row_of_name[name] for name in names if name in row_of_name] for names in table["similar"]]
+        similar = [[row_of[one] for one in ids] for ids in table["similar"]]
         return _open_leads(
             table.assign(
                 head=table["head_row"], tail=table["tail_row"], similar=pd.Series(similar, table.index, object)
