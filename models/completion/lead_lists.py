@@ -41,7 +41,7 @@ def all_leads(predictor: CombinedPredictor, entity_id: str, top: int, language: 
 
 
 def folded(model: CuratedModel, entity_id: str, leads: pd.DataFrame, top: int) -> pd.DataFrame:
-    """The best `top` of each section, and a few herbs and formulas. `similar` has the ids that each lead also stands for.
+    """The best `top` of each section, and a few herbs and formulas. `similar` has the ids folded into each lead.
 
     Those are its salts, broader and narrower terms, and the drugs that do the very same to the same targets.
     """

@@ -29,7 +29,6 @@ class ServedModel:
         self.folder, self.knowledge = snapshot.folder, snapshot.knowledge()
         self.predictor = CombinedPredictor(snapshot.link_model, self.knowledge)
         self.members, self.finder = members_of(self.knowledge.entities), EntityFinder(self.knowledge)
-        self.names = self.knowledge.wording().names
         self.learned = set(self.knowledge.facts["relation"].unique())
         self.explain = lru_cache(EXPLANATIONS_KEPT)(self._explain)
         self._load_every_part(snapshot)
