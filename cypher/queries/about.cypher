@@ -13,6 +13,7 @@ CALL (asked) {
   RETURN DISTINCT entity
 }
 MATCH (entity)-[edge:!DIAGNOSED&!TOOK&!TESTED&!INSTANCE_OF]-(other)
+// With `other:Entity`, the planner may scan every entity.
 WHERE 'Entity' IN labels(other)
 WITH edge, max(startNode(edge) = entity) AS outgoing
 // A hub has thousands of facts, so each property is read once, and only where it decides.

@@ -6,9 +6,10 @@
 MATCH (entity:Entity)
 WHERE entity.id = $entity OR entity.search CONTAINS '\n' + toLower(normalize($entity, NFKC)) + '\n'
 MATCH (entity)-[edge:!DIAGNOSED&!TOOK&!TESTED&!INSTANCE_OF]-(other)
+// With `other:Entity`, the planner may scan every entity.
 WHERE 'Entity' IN labels(other)
 // Curated facts first, then those that most sources state. Of predictions, the likeliest.
-// A hub has thousands of facts, so a property is read only where it can be.
+// A hub has thousands of facts, so `score` and `relation` are read only on the types that have them.
 WITH edge, type(edge) AS kind, startNode(edge) = entity AS outgoing
 ORDER BY edge.curated DESC, CASE WHEN kind = 'PREDICTED' THEN edge.score ELSE size(edge.sources) END DESC
 WITH kind, CASE WHEN kind IN ['PREDICTED', 'DENIED'] THEN edge.relation END AS relation, outgoing, collect(edge) AS edges

@@ -19,8 +19,8 @@ from pipeline.steps.predict import EvidenceStep, LiveModel
 from pipeline.workspace import Workspace
 
 STATED_RELATIONS = [TREATMENT, "PALLIATES", "PREVENTS", *USES, CONTRAINDICATION, "TARGETS"]
-STATED = """MATCH (:Entity {id: $id})-[r]-(other:Entity)
-WHERE type(r) IN $relations AND r.mellitus_digest IS NOT NULL AND NOT other.id IN $mislinked
+STATED = f"""MATCH (:Entity {{id: $id}})-[r:{"|".join(STATED_RELATIONS)}]-(other:Entity)
+WHERE r.mellitus_digest IS NOT NULL AND NOT other.id IN $mislinked
     AND (r.curated OR any(type IN labels(startNode(r)) WHERE type IN $therapies))
 RETURN type(r) AS relation, r.curated AS curated, collect(DISTINCT [other.id, other.name]) AS others"""
 
@@ -102,9 +102,7 @@ def _stated(live: LiveModel, entity: FoundEntity, wording: ItemWording | None) -
     mislinked = entities["id"][entities["mislinked"]].tolist()
     # A miner also has genes and diseases treat and prevent.
     therapies = live.sources.layer.types_under(SUBSTANCES + OTHER_THERAPIES)
-    rows = live.database.read(
-        STATED, id=entity.id, relations=STATED_RELATIONS, mislinked=mislinked, therapies=sorted(therapies)
-    )
+    rows = live.database.read(STATED, id=entity.id, mislinked=mislinked, therapies=sorted(therapies))
     rows.sort(key=lambda row: (not row["curated"], STATED_RELATIONS.index(row["relation"])))
     return [
         Stated(
