@@ -7,7 +7,11 @@ FACTS = [
     ("Beta", "Drug", "TREATS", "Gout", "Disease"),
     ("Beta", "Drug", "TREATS", "Asthma", "Disease"),
 ]
-EVENTS = [("P-4711", "2020-01-05", "test", "HbA1c", "7.5", "%"), ("P-4711", "2021-06-01", "drug", "Alpha", "", "")]
+# The id is long, so that no element id in a report holds it by chance.
+EVENTS = [
+    ("P-471190823", "2020-01-05", "test", "HbA1c", "7.5", "%"),
+    ("P-471190823", "2021-06-01", "drug", "Alpha", "", ""),
+]
 ALPHA = "MATCH (a:Entity {name: 'Alpha'})-[r:TREATS]->(b {name: 'Gout'}), (c:Entity {name: 'Asthma'}) "
 EDITS = {
     "SET a.name = 'Omega'": {"Entity changed"},
@@ -48,7 +52,7 @@ def test_every_kind_of_edit_is_found_and_repaired(loaded):
         loaded.rows(ALPHA + edit)
         report = loaded("db", "check", "--repair")
         assert found(report) == differences, edit
-        assert "4711" not in str(report)
+        assert "471190823" not in str(report)
         assert loaded.picture() == whole, edit
         assert loaded("db", "check")["intact"], edit
 
